@@ -1,0 +1,51 @@
+"""Training pairs as arrays, with each signal and each caption once."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.model_selection import GroupKFold
+
+from hbench.errors import HbenchError
+from hbench.inputs import VibrationPair
+
+Indices = NDArray[np.intp]
+Key = TypeVar("Key", bound=Hashable)
+
+
+def numbered(keys: Iterable[Key]) -> tuple[list[Key], Indices]:
+    """The distinct keys in the order of their first appearance, and each key's place among them."""
+    places: dict[Key, int] = {}
+    indices = [places.setdefault(key, len(places)) for key in keys]
+    return list(places), np.array(indices, dtype=np.intp)
+
+
+class Corpus:
+    """An item is a signal with its augmented copies. A caption is one text written for one item."""
+
+    def __init__(self, pairs: Sequence[VibrationPair]) -> None:
+        groups = {pair.item: pair.group for pair in pairs}
+        if len(groups) < 2:
+            raise HbenchError(f"Training needs captions of at least two signals, and got {len(groups)}.")
+        items = {item: index for index, item in enumerate(groups)}
+        copies = {(pair.item, pair.signal.digest): pair.signal for pair in pairs}
+        captions = dict.fromkeys((pair.item, pair.text) for pair in pairs)
+        self.signals = list(copies.values())
+        self.texts = [text for _, text in captions]
+        self.item_of_signal = np.array([items[item] for item, _ in copies])
+        self.item_of_caption = np.array([items[item] for item, _ in captions])
+        self.group_of_item = numbered(groups.values())[1]
+
+    def mean_by_item(self, rows: NDArray[np.float64]) -> NDArray[np.float64]:
+        """From one row a signal to one row an item."""
+        sums = np.zeros((len(self.group_of_item), rows.shape[1]))
+        np.add.at(sums, self.item_of_signal, rows)
+        return sums / np.bincount(self.item_of_signal)[:, None]
+
+    def inner_folds(self, count: int) -> list[tuple[Indices, Indices]]:
+        """Captions to learn from and captions held out: by group, or by item where groups are too few."""
+        units = self.item_of_caption
+        if self.group_of_item.max() >= 2:
+            units = self.group_of_item[units]
+        return list(GroupKFold(min(count, units.max() + 1)).split(units, groups=units))
