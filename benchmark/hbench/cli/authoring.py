@@ -1,0 +1,49 @@
+"""hbench new and hbench check"""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hbench.cli import options
+from hbench.errors import HbenchError, unknown_name
+from hbench.files import write_atomically
+from hbench.kinds import KINDS
+from hbench.registry import built_ins
+
+app = typer.Typer()
+
+
+@app.command()
+def new(
+    kind: Annotated[str, typer.Argument(metavar="KIND", help="retrieval, touch or eeg.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Such as my_model.")],
+) -> None:
+    """Write a working model file to start from."""
+    import shlex
+
+    if kind not in KINDS:
+        raise unknown_name("kind", kind, KINDS)
+    path = Path(name if name.endswith(".py") else f"{name}.py")
+    if path.exists():
+        raise HbenchError(f"{path} exists already. Choose another name.")
+    if path.stem in built_ins():
+        raise HbenchError(f"{path.stem} is a built-in model. Choose another name.")
+    write_atomically(path, files("hbench.models").joinpath("templates", f"{kind}.py.txt").read_bytes())
+    model = shlex.quote(str(path.with_suffix("")))
+    print(f"Wrote {path}. Next:\n  hbench check {model}\n  hbench evaluate {model}")
+
+
+@app.command()
+def check(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help=options.MODEL_HELP)],
+    settings: options.Settings = None,
+    device: options.Device = None,
+) -> None:
+    """Try a model on one fold of synthetic data, and explain what is wrong with it."""
+    from hbench.models.check import check_model
+
+    with options.quiet_stdout():
+        lines = list(check_model(model, options.parse_settings(settings), device))
+    print(*lines, sep="\n")

@@ -1,0 +1,70 @@
+"""hbench evaluate"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hbench.cli import options
+from hbench.documents import to_json
+from hbench.errors import HbenchError
+
+app = typer.Typer()
+
+
+@app.command()
+def evaluate(
+    model: Annotated[
+        str | None, typer.Argument(metavar="MODEL", help=options.MODEL_HELP, show_default=False)
+    ] = None,
+    task: Annotated[
+        list[str] | None, typer.Option(help="A task's name or a task.toml. May be repeated.")
+    ] = None,
+    suite: Annotated[
+        str | None, typer.Option(metavar="demo|core|papers", help="Each of its tasks that fits.")
+    ] = None,
+    track: Annotated[list[str] | None, typer.Option(help="Only these tracks, such as sr-calibrated.")] = None,
+    settings: options.Settings = None,
+    seeds: Annotated[int, typer.Option(metavar="N", help="Average over the seeds 0 to N-1.")] = 1,
+    zero_shot: Annotated[bool, typer.Option("--zero-shot", help="Skip `fit`.")] = False,
+    device: options.Device = None,
+    jobs: options.Jobs = 1,
+    cluster: options.Cluster = None,
+    out: options.RunsFolder = Path("runs"),
+    resume: Annotated[Path | None, typer.Option(metavar="DIR", help="Finish an interrupted run.")] = None,
+    json: options.Json = False,
+) -> None:
+    """Run a model and score it. By default, on each core task that it fits."""
+    if resume and any((model, task, suite, track, settings, seeds != 1, zero_shot, device)):
+        raise HbenchError(
+            "--resume finishes a run as it was planned. Give it only --jobs, --cluster or --json."
+        )
+    if not (model or resume):
+        raise HbenchError(
+            "Name a model, as in: hbench evaluate classic --suite demo. `hbench models` lists ours."
+        )
+    from hbench import evaluation
+
+    with options.quiet_stdout():
+        if resume:
+            run = evaluation.resume(resume, jobs=jobs, cluster=cluster)
+        else:
+            run = evaluation.evaluate(
+                model,
+                task or (),
+                suite=suite,
+                tracks=track or (),
+                settings=options.parse_settings(settings),
+                seeds=seeds,
+                zero_shot=zero_shot,
+                device=device,
+                jobs=jobs,
+                cluster=cluster,
+                out=out,
+            )
+    if json:
+        print(to_json(run.to_dict()))
+        return
+    for table in run.tables():
+        table.show()
+    print(f"Saved in {run.path}")

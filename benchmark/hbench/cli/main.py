@@ -1,0 +1,58 @@
+"""The `hbench` command. Commands import what they need only when they run."""
+
+import errno
+import os
+import sys
+from importlib.metadata import entry_points, version
+from typing import Annotated
+
+import typer
+
+from hbench.cli import authoring, data, evaluate, listing, reports, sharing
+from hbench.errors import HbenchError
+from hbench.supervisor import continue_in_child
+
+RUNS_MODELS = {"evaluate", "check", "reproduce"}
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"hbench {version('hbench')}")
+        raise typer.Exit
+
+
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """The benchmark suite for touch. Start with: hbench evaluate classic --suite demo"""
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        callback=_options, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
+    for module in (evaluate, listing, authoring, reports, sharing, data):
+        app.add_typer(module.app)
+    for point in entry_points(group="hbench.commands"):
+        app.add_typer(point.load())
+    return app
+
+
+def main() -> None:
+    if RUNS_MODELS.intersection(sys.argv[1:2]):
+        continue_in_child()
+    try:
+        build_app()(prog_name="hbench")
+    except (HbenchError, OSError) as error:
+        if os.environ.get("HBENCH_DEBUG"):
+            raise
+        print(f"Error: {_describe(error)}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+        sys.exit(1)
+
+
+def _describe(error: Exception) -> str:
+    if not isinstance(error, OSError):
+        return str(error)
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"The disk is full ({error}). Free some space, or move HBENCH_HOME or --out to another disk."
+    return f"{error}. Check the path and its permissions."

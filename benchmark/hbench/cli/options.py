@@ -1,0 +1,56 @@
+"""Options and output that several commands share."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hbench.errors import HbenchError
+from hbench.report.table import Format
+
+Json = Annotated[
+    bool, typer.Option("--json", help="Write one JSON object to standard output, and nothing else.")
+]
+Form = Annotated[Format, typer.Option("--format", help="How to print tables.")]
+Settings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A keyword argument of the model.")
+]
+Device = Annotated[str | None, typer.Option(help="For a model that takes `device`, such as cpu or cuda.")]
+Jobs = Annotated[int, typer.Option(help="Local processes to spread the folds over.")]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to send the folds to.")
+]
+RunsFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where run folders are made.")]
+TaskName = Annotated[str, typer.Argument(metavar="TASK", help="A task's name, or the path of a task.toml.")]
+MODEL_HELP = "A built-in's name, my_model, path/my_model.py, or package.module:attribute."
+
+
+def parse_settings(pairs: list[str] | None) -> dict[str, object]:
+    from hbench.runs.planning import parse_setting
+
+    settings = {}
+    for pair in pairs or ():
+        name, equals, value = pair.partition("=")
+        if not (name and equals):
+            raise HbenchError(f"--set takes KEY=VALUE, as in --set epochs=10, and got {pair!r}.")
+        settings[name.strip()] = parse_setting(value)
+    return settings
+
+
+@contextmanager
+def quiet_stdout() -> Iterator[None]:
+    """What a model prints, from Python, compiled code or a worker, goes to standard error."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(saved, 1)
+        os.close(saved)

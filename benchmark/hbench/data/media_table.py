@@ -1,0 +1,103 @@
+"""A task's media as one Parquet file, in small row groups, so that any part is read without the rest."""
+
+import hashlib
+import json
+import tempfile
+import threading
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import pyarrow.parquet as pq
+
+from hbench.progress import track
+from hbench.shuffling import shuffled
+from hbench.task import Media
+
+ROW_GROUP_BYTES = 1 << 20
+
+
+def write_media(path: Path, media: Media) -> None:
+    """Rows are stored shuffled, so that reading in order is both fast and blind to the labels."""
+    import pyarrow as pa
+
+    schema = pa.schema(
+        {
+            "id": pa.string(),
+            "file": pa.struct({"bytes": pa.binary(), "path": pa.string()}),
+            "rate": pa.int64(),
+            "sha256": pa.string(),
+        },
+        metadata={"hbench": json.dumps(media.details)},
+    )
+    with tempfile.TemporaryFile(dir=path.parent) as spool:
+        places = {}
+        for file in track(media.files, "Importing"):
+            places[file.id] = (spool.tell(), spool.write(file.content), file.suffix, file.rate)
+        with pq.ParquetWriter(
+            path, schema, compression="zstd", use_dictionary=False, write_statistics=False
+        ) as out:
+            rows, pending = [], 0
+            for left, name in enumerate(track(shuffled(places, "media"), "Freezing"), start=1 - len(places)):
+                offset, size, suffix, rate = places[name]
+                spool.seek(offset)
+                content = spool.read(size)
+                digest = hashlib.sha256(content).hexdigest()
+                rows.append(
+                    {
+                        "id": name,
+                        "file": {"bytes": content, "path": name + suffix},
+                        "rate": rate,
+                        "sha256": digest,
+                    }
+                )
+                pending += size
+                if pending >= ROW_GROUP_BYTES or not left:
+                    out.write_table(pa.Table.from_pylist(rows, schema))
+                    rows, pending = [], 0
+
+
+class MediaTable:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._file = pq.ParquetFile(path)
+        self._lock = threading.Lock()
+        self._latest: tuple[int, list[dict[str, Any]]] = (-1, [])
+
+    @property
+    def details(self) -> dict[str, Any]:
+        details: dict[str, Any] = json.loads(self._file.schema_arrow.metadata[b"hbench"])
+        return details
+
+    @cached_property
+    def index(self) -> pl.DataFrame:
+        """id, rate and sha256 of each file, in the stored order, which is the fastest to read."""
+        return pl.read_parquet(self._path, columns=["id", "rate", "sha256"])
+
+    def read(self, name: str) -> bytes:
+        content: bytes = self._cell(name)["bytes"]
+        return content
+
+    def suffix(self, name: str) -> str:
+        path: str = self._cell(name)["path"]
+        return path.removeprefix(name)
+
+    @cached_property
+    def _places(self) -> dict[str, tuple[int, int]]:
+        ids = self.index["id"].to_list()
+        sizes = [self._file.metadata.row_group(group).num_rows for group in range(self._file.num_row_groups)]
+        return {
+            name: (group, row)
+            for group, end in enumerate(accumulate(sizes))
+            for row, name in enumerate(ids[end - sizes[group] : end])
+        }
+
+    def _cell(self, name: str) -> dict[str, Any]:
+        with self._lock:
+            group, row = self._places[name]
+            if self._latest[0] != group:
+                table = self._file.read_row_group(group, columns=["file"], use_threads=False)
+                self._latest = (group, table["file"].to_pylist())
+            return self._latest[1][row]

@@ -1,0 +1,157 @@
+"""Frozen data: imported once under a lock, and checked against its digests at every load."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+from filelock import FileLock
+from msgspec import field
+from msgspec.structs import replace
+
+from hbench import kinds
+from hbench.data.digests import canonical, key_digest
+from hbench.data.location import KEY, MEDIA, RECEIPT, frozen_folder
+from hbench.documents import FORMAT_VERSION, Record, read_document, write_document
+from hbench.errors import HbenchError
+from hbench.files import atomic, remove_partials, sha256_of
+from hbench.manifest import Manifest
+from hbench.progress import say
+from hbench.task import Imported, Task
+
+if TYPE_CHECKING:
+    from hbench.data.media_table import MediaTable
+
+
+class Receipt(Record, kw_only=True, frozen=True):
+    format_version: int = FORMAT_VERSION
+    key_digest: str
+    media_digest: str | None = None
+    source: str | None = None
+    """The folder that the user imported from, kept so that damaged files can be made again."""
+    files: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of the media and of each file derived from it."""
+
+
+@dataclass(frozen=True)
+class AnswerKey:
+    """All that scoring needs."""
+
+    manifest: Manifest
+    table: pl.DataFrame
+    digest: str
+
+
+@dataclass(frozen=True)
+class Frozen:
+    key: AnswerKey
+    media_digest: str
+    folder: Path
+
+    def open_media(self) -> MediaTable:
+        from hbench.data.media_table import MediaTable
+
+        return MediaTable(self.folder / MEDIA)
+
+
+def load_key(task: Task) -> AnswerKey:
+    """The answer key alone. It is imported if need be, without the media where the task allows."""
+    return _Store(task).load(with_media=False)[0]
+
+
+def load_frozen(task: Task, source: Path | None = None) -> Frozen:
+    """The key and the media. With `source`, they are imported anew from that folder."""
+    if source is not None and not source.is_dir():
+        raise HbenchError(
+            f"{source} is not a folder. Give --from the folder that holds the downloaded files."
+        )
+    store = _Store(task)
+    key, receipt = store.load(with_media=True, source=source)
+    return Frozen(key, receipt.media_digest or "", store.folder)
+
+
+class _Store:
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.manifest = task.manifest
+        self.folder = frozen_folder(task)
+
+    def load(self, with_media: bool, source: Path | None = None) -> tuple[AnswerKey, Receipt]:
+        # Prepared data is read without the lock, so that a cache may be read-only.
+        if source is None and (intact := self._intact(with_media)):
+            return intact
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.folder / ".lock"):
+            if source is None and (intact := self._intact(with_media)):
+                return intact
+            remove_partials(self.folder)
+            return self._prepare(with_media, source)
+
+    def _receipt(self) -> Receipt | None:
+        with suppress(HbenchError):
+            return read_document(self.folder / RECEIPT, Receipt)
+        return None
+
+    def _intact(self, with_media: bool) -> tuple[AnswerKey, Receipt] | None:
+        receipt = self._receipt()
+        if receipt is None or (with_media and not self._media_is_intact(receipt)):
+            return None
+        try:
+            key = self._key_of(pl.read_parquet((self.folder / KEY).read_bytes()))
+        except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            return None
+        return (key, receipt) if key.digest == (self.manifest.key_digest or receipt.key_digest) else None
+
+    def _media_is_intact(self, receipt: Receipt) -> bool:
+        return (
+            MEDIA in receipt.files
+            and self.manifest.media_digest in (None, receipt.media_digest)
+            and all(
+                (self.folder / name).is_file() and sha256_of(self.folder / name) == digest
+                for name, digest in receipt.files.items()
+            )
+        )
+
+    def _key_of(self, table: pl.DataFrame) -> AnswerKey:
+        return AnswerKey(self.manifest, canonical(table), key_digest(table, self.manifest.tracks))
+
+    def _prepare(self, with_media: bool, source: Path | None) -> tuple[AnswerKey, Receipt]:
+        earlier = self._receipt()
+        damaged = source is None and earlier is not None and bool(earlier.files)
+        say(f"Preparing {self.task.name}" + (" again: its cached files fail their check" if damaged else ""))
+        if source is None and earlier and earlier.source:
+            source = Path(earlier.source)
+        imported = self.task.importer(self.manifest, source)
+        key = self._key_of(imported.key)
+        self._check_pin("answer key", key.digest, self.manifest.key_digest)
+        receipt = Receipt(key_digest=key.digest, source=str(source.absolute()) if source else None)
+        if with_media:
+            receipt = self._freeze_media(imported, key, receipt)
+        elif earlier and earlier.key_digest == key.digest:
+            receipt = earlier
+        with atomic(self.folder / KEY) as scratch, scratch.open("wb") as file:
+            key.table.write_parquet(file)
+        write_document(self.folder / RECEIPT, receipt)
+        return key, receipt
+
+    def _freeze_media(self, imported: Imported, key: AnswerKey, receipt: Receipt) -> Receipt:
+        from hbench.data.media_table import write_media
+
+        media = imported.media()
+        self._check_pin("media", media.digest, self.manifest.media_digest)
+        with atomic(self.folder / MEDIA) as scratch:
+            write_media(scratch, media)
+        derived = kinds.protocol(self.manifest.kind).derive(Frozen(key, media.digest, self.folder))
+        files = {name: sha256_of(self.folder / name) for name in (MEDIA, *derived)}
+        return replace(receipt, media_digest=media.digest, files=files)
+
+    def _check_pin(self, what: str, found: str, pinned: str | None) -> None:
+        if pinned not in (None, found):
+            raise HbenchError(
+                f"The {what} of {self.task.name} has the digest {found[:12]}, and version {self.manifest.version} "
+                f"is pinned to {str(pinned)[:12]}. These are not the task's files: get the pinned ones, or, if "
+                "the task has changed, give it a new version."
+            )

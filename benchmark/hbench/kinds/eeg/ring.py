@@ -1,0 +1,64 @@
+"""All trials in one file, laid out so that every fold's training set is one contiguous memory map.
+
+The subjects are written in order, and then again without the last. The trials after a subject's, up to their
+second copy, are everyone else's. So no worker copies the data, and the file is under twice its size.
+"""
+
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from hbench.data.store import Frozen
+from hbench.errors import HbenchError
+from hbench.files import atomic
+from hbench.task import MediaFile
+
+RING = "ring.npy"
+Trials = NDArray[np.float32]
+
+
+def subject_file(subject: str, trials: NDArray[Any]) -> MediaFile:
+    """For an importer: one subject's trials, in the order of their `position`."""
+    with np.errstate(over="ignore"):
+        values = np.ascontiguousarray(trials, dtype=np.float32)
+    buffer = BytesIO()
+    np.save(buffer, values)
+    return MediaFile(subject, buffer.getvalue(), ".npy")
+
+
+def in_ring_order(key: pl.DataFrame) -> pl.DataFrame:
+    return key.sort("subject", "position")
+
+
+def write_ring(frozen: Frozen) -> None:
+    media = frozen.open_media()
+    sizes = dict(in_ring_order(frozen.key.table).group_by("subject", maintain_order=True).len().iter_rows())
+    order = [*sizes, *list(sizes)[:-1]]
+    shape: tuple[int, ...] | None = None
+    with atomic(frozen.folder / RING) as scratch, scratch.open("wb") as file:
+        for subject in order:
+            trials = np.load(BytesIO(media.read(subject)), allow_pickle=False)
+            if shape is None:
+                shape = trials.shape[1:]
+                header = {
+                    "descr": "<f4",
+                    "fortran_order": False,
+                    "shape": (sum(map(sizes.__getitem__, order)), *shape),
+                }
+                np.lib.format.write_array_header_1_0(file, header)
+            if trials.shape != (sizes[subject], *shape):
+                raise HbenchError(
+                    f"Subject {subject} has trials of the shape {trials.shape}, where its labels and the other "
+                    f"subjects call for {(sizes[subject], *shape)}. Give every trial one label and the same shape."
+                )
+            file.write(trials.astype("<f4", copy=False).data)
+
+
+def ring_rows(frozen: Frozen, start: int, count: int) -> Trials:
+    """A private copy-on-write map of just these rows: a model may edit it, and no other fold sees that."""
+    whole = np.load(frozen.folder / RING, mmap_mode="r")
+    offset = whole.offset + start * whole.strides[0]
+    return np.asarray(np.memmap(whole.filename, "<f4", "c", offset, (count, *whole.shape[1:])))

@@ -1,0 +1,30 @@
+"""The answer key of a retrieval task.
+
+One row for each caption of each waveform: `id` (the waveform), `signal` (the original, for an augmented copy),
+`group`, `category`, `text`, `document`, the folds, and `rater` where raters are known.
+"""
+
+import unicodedata
+
+import polars as pl
+
+from hbench.shuffling import opaque
+
+
+def normalised(text: str) -> str:
+    """Without letter case, punctuation or spacing."""
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return (
+        " ".join("".join(" " if unicodedata.category(c)[0] == "P" else c for c in folded).split()) or folded
+    )
+
+
+def with_documents(captions: pl.DataFrame) -> pl.DataFrame:
+    """Equal captions are one document."""
+    documents = {text: opaque(normalised(text)) for text in captions["text"].unique()}
+    return captions.with_columns(document=pl.col("text").replace_strict(documents))
+
+
+def document_texts(key: pl.DataFrame) -> dict[str, str]:
+    """One spelling for each document."""
+    return dict(key.group_by("document").agg(pl.col("text").min()).iter_rows())

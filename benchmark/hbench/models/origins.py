@@ -1,0 +1,211 @@
+"""The forms of MODEL: a built-in, a file, a module's attribute, or a live object."""
+
+import sys
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache, reduce
+from importlib import import_module
+from importlib.util import find_spec
+from os import PathLike, fspath
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, Protocol
+
+from hbench.errors import HbenchError, ModelError, unknown_name
+from hbench.extras import needs_extra
+from hbench.files import write_atomically
+from hbench.manifest import KindName
+from hbench.models.code import add_to_path, installed_sources, local_sources, run_file
+from hbench.models.guard import users_code
+from hbench.registry import BuiltIn, built_ins
+
+
+class Origin(Protocol):
+    """Finding an origin runs none of the model's code; `load` does."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def reference(self) -> str | None:
+        """What MODEL takes to find it again, from any folder."""
+
+    def sources(self) -> Mapping[str, bytes]: ...
+
+    def load(self) -> Any:
+        """A class, a function, an object, or a mapping from kind to one of those."""
+
+
+@dataclass(frozen=True)
+class Deferred:
+    """One kind's part of a built-in, imported only when a task of that kind runs."""
+
+    built_in: BuiltIn
+    kind: KindName
+    keywords: Mapping[str, Any] = field(default_factory=dict)
+
+    def resolve(self) -> Any:
+        with needs_extra(self.built_in.extra or "baselines", f"The model {self.built_in.name}"):
+            return resolve_name(self.built_in.targets[self.kind])
+
+
+@dataclass(frozen=True)
+class BuiltInOrigin:
+    built_in: BuiltIn
+    argument: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.built_in.name}:{self.argument}" if self.argument else self.built_in.name
+
+    @property
+    def reference(self) -> str:
+        return self.name
+
+    def sources(self) -> Mapping[str, bytes]:
+        return installed_sources(next(iter(self.built_in.targets.values())).partition(":")[0])
+
+    def load(self) -> Any:
+        keywords = {"name": self.argument} if self.argument else {}
+        return {kind: Deferred(self.built_in, kind, keywords) for kind in self.built_in.targets}
+
+
+@dataclass(frozen=True)
+class LocalOrigin:
+    """A module in the user's own folder. It carries its sources, for workers that cannot see that folder."""
+
+    root: Path
+    module: str
+    attribute: str
+    files: Mapping[str, bytes]
+
+    @property
+    def name(self) -> str:
+        return self.module if self.attribute == "model" else f"{self.module}:{self.attribute}"
+
+    @property
+    def reference(self) -> str:
+        place = f"{self.module}.py" if self._is_one_file else self.module
+        return f"{self.root / place}:{self.attribute}"
+
+    @property
+    def _is_one_file(self) -> bool:
+        return f"{self.module}.py" in self.files
+
+    def sources(self) -> Mapping[str, bytes]:
+        return self.files
+
+    def load(self) -> Any:
+        root = self.root
+        if not all(
+            (root / name).is_file() and (root / name).read_bytes() == code
+            for name, code in self.files.items()
+        ):
+            root = Path(_scratch(tuple(self.files.items())).name)
+        add_to_path(root, self.files)
+        module = run_file(root / f"{self.module}.py") if self._is_one_file else _imported(self.module)
+        return _attribute(module, self.module, self.attribute)
+
+
+@dataclass(frozen=True)
+class InstalledOrigin:
+    module: str
+    attribute: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.module}:{self.attribute}"
+
+    @property
+    def reference(self) -> str:
+        return self.name
+
+    def sources(self) -> Mapping[str, bytes]:
+        return installed_sources(self.module)
+
+    def load(self) -> Any:
+        return _attribute(_imported(self.module), self.module, self.attribute)
+
+
+@dataclass(frozen=True)
+class LiveOrigin:
+    target: Any
+    reference: None = None
+
+    @property
+    def name(self) -> str:
+        return str(getattr(self.target, "__name__", type(self.target).__name__))
+
+    def sources(self) -> Mapping[str, bytes]:
+        return {}
+
+    def load(self) -> Any:
+        return self.target
+
+
+def find_origin(model: object) -> Origin:
+    if not isinstance(model, str | PathLike):
+        return LiveOrigin(model)
+    text = fspath(model)
+    family, _, argument = text.partition(":")
+    built_in = built_ins().get(family)
+    if built_in and (built_in.argument or not argument):
+        return _built_in(built_in, argument)
+    place, _, attribute = text.rpartition(":")
+    # A Windows drive's colon is followed by a path, which is no attribute.
+    if not place or not all(part.isidentifier() for part in attribute.split(".")):
+        place, attribute = text, "model"
+    path = Path(place).expanduser().absolute()
+    module = path.name.removesuffix(".py")
+    top = module if (path.parent / f"{module}.py").is_file() else module.partition(".")[0]
+    if module and (path.parent / f"{top}.py").is_file() | (path.parent / top / "__init__.py").is_file():
+        return LocalOrigin(path.parent, module, attribute, local_sources(path.parent, top))
+    if all(part.isidentifier() for part in place.split(".")) and not place.endswith(".py"):
+        if any(
+            Path(*place.split(".")).parent.glob(f"{place.rpartition('.')[2]}.py")
+        ):  # A package without __init__.
+            return LocalOrigin(path.parent, module, attribute, local_sources(path.parent, top))
+        if top in sys.modules or find_spec(top):
+            return InstalledOrigin(place, attribute)
+        raise HbenchError(
+            f"{unknown_name('model', text, built_ins())}\nThere is no {place}.py in this folder either. "
+            "`hbench new` writes one."
+        )
+    raise HbenchError(
+        f"The model file {place} does not exist. Check the path; `hbench new` writes such a file."
+    )
+
+
+def _built_in(built_in: BuiltIn, argument: str) -> BuiltInOrigin:
+    name = built_in.name
+    if built_in.argument and not argument:
+        raise HbenchError(f"Write this model as {name}:{built_in.argument}.")
+    if not argument and Path(f"{name}.py").is_file():
+        raise HbenchError(
+            f"{name} is both a built-in model and a file here. Write {name}.py, or rename the file."
+        )
+    return BuiltInOrigin(built_in, argument)
+
+
+@cache
+def _scratch(files: tuple[tuple[str, bytes], ...]) -> "tempfile.TemporaryDirectory[str]":
+    folder = tempfile.TemporaryDirectory(prefix="hbench-model-")
+    for name, content in files:
+        write_atomically(Path(folder.name, name), content)
+    return folder
+
+
+def _imported(module: str) -> Any:
+    with users_code(f"Importing {module}"):
+        return import_module(module)
+
+
+def _attribute(module: Any, where: str, attribute: str) -> Any:
+    try:
+        return reduce(getattr, attribute.split("."), module)
+    except AttributeError:
+        raise ModelError(
+            f"{where} has no attribute {attribute!r}. Add the line `{attribute} = YourClass`, or name the class as "
+            f"{where}:YourClass."
+        ) from None

@@ -1,0 +1,64 @@
+"""A run's results as tables, one for each task."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from hbench.manifest import plural
+from hbench.report.table import Cell, Table
+from hbench.results import Estimate, Result
+from hbench.runs.records import Effort
+
+
+def percent(fraction: float) -> str:
+    return f"{100 * fraction:.1f}"
+
+
+def with_interval(estimate: Estimate) -> str:
+    return f"{percent(estimate.value)} [{percent(estimate.low)}, {percent(estimate.high)}]"
+
+
+def score_tables(model: str, results: Sequence[Result], efforts: Mapping[str, Effort]) -> list[Table]:
+    return [
+        _table(model, [result for result in results if result.task == task], efforts[task])
+        for task in efforts
+    ]
+
+
+def _table(model: str, results: list[Result], effort: Effort) -> Table:
+    first = results[0]
+    marks = [first.mode, *["transductive"] * first.transductive, *["synthetic data"] * first.synthetic]
+    marks += [f"mean of {first.seeds} seeds"] * (first.seeds > 1)
+    rows: list[list[Cell]] = [
+        [
+            *((result.track, f"{result.units:,} {plural(result.unit)}") if number == 0 else ("", "")),
+            metric,
+            percent(estimate.value),
+            f"{percent(estimate.low)} to {percent(estimate.high)}",
+            percent(estimate.chance),
+            "above chance" if number == 0 and estimate.low > estimate.chance else "",
+        ]
+        for result in results
+        for number, (metric, estimate) in enumerate(result.metrics.items())
+    ]
+    remarks: dict[str, list[str]] = {}
+    for result in results:
+        for remark in _remarks(result):
+            remarks.setdefault(remark, []).append(result.track)
+    notes = [f"Model: {effort.note}"] if effort.note else []
+    notes += [
+        text if len(tracks) == len(results) else f"{', '.join(tracks)}: {text}"
+        for text, tracks in remarks.items()
+    ]
+    columns = ("Track", "Units", "Metric", "Score %", "95% interval", "Chance", "")
+    return Table(f"{model} on {first.task} ({', '.join(marks)})", columns, rows, notes)
+
+
+def _remarks(result: Result) -> Iterator[str]:
+    yield from result.notes
+    details = result.details
+    if "match_ratio" in details:
+        yield f"Reports match the stimulus in {percent(details['match_ratio'])}% of trials."
+    if "control" in details:
+        control = Estimate(**details["control"][result.ranking_metric])
+        yield f"The same reports without EEG give a balanced accuracy of {with_interval(control)}."
+    for column, scores in details.get("accuracy_by", {}).items():
+        yield f"Accuracy by {column}: {', '.join(f'{name} {percent(value)}' for name, value in scores.items())}."

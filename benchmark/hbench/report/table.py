@@ -1,0 +1,123 @@
+"""One table, rendered for the terminal, Markdown, CSV, LaTeX or HTML. A user's text stays text in each."""
+
+import csv
+import html
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+Cell = str | int | float | None
+
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
+)
+
+
+class Format(StrEnum):
+    terminal = "terminal"
+    markdown = "markdown"
+    csv = "csv"
+    latex = "latex"
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    notes: Sequence[str] = ()
+
+    def show(self, form: Format = Format.terminal) -> None:
+        """Print to standard output."""
+        if form is Format.terminal:
+            self._print()
+        else:
+            print(getattr(self, form.value)())
+
+    def markdown(self) -> str:
+        def line(cells: Sequence[Cell]) -> str:
+            return f"| {' | '.join(map(_markdown, cells))} |"
+
+        lines = [f"**{_markdown(self.title)}**", "", line(self.columns), "|---" * len(self.columns) + "|"]
+        return "\n".join(
+            [*lines, *map(line, self.rows), *(f"\n{_markdown(note)}" for note in self.notes), ""]
+        )
+
+    def csv(self) -> str:
+        """The header and the rows alone, so that any program reads it."""
+        buffer = io.StringIO()
+        csv.writer(buffer, lineterminator="\n").writerows(
+            map(_csv, row) for row in (self.columns, *self.rows)
+        )
+        return buffer.getvalue()
+
+    def latex(self) -> str:
+        """Needs the booktabs package."""
+
+        def line(cells: Sequence[Cell]) -> str:
+            return " & ".join(map(_latex, cells)) + r" \\"
+
+        return "\n".join(
+            [
+                r"\begin{table}",
+                r"\centering",
+                rf"\caption{{{_latex(self.title)}}}",
+                rf"\begin{{tabular}}{{{'l' * len(self.columns)}}}",
+                *(r"\toprule", line(self.columns), r"\midrule", *map(line, self.rows), r"\bottomrule"),
+                r"\end{tabular}",
+                *(rf"\par\footnotesize {_latex(note)}" for note in self.notes),
+                "\\end{table}\n",
+            ]
+        )
+
+    def html(self) -> str:
+        def line(cells: Sequence[Cell], tag: str) -> str:
+            return f"<tr>{''.join(f'<{tag}>{html.escape(_text(cell))}</{tag}>' for cell in cells)}</tr>"
+
+        head = f"<caption>{html.escape(self.title)}</caption><thead>{line(self.columns, 'th')}</thead>"
+        notes = "".join(f"<p><small>{html.escape(note)}</small></p>" for note in self.notes)
+        return f"<table>{head}<tbody>{''.join(line(row, 'td') for row in self.rows)}</tbody></table>{notes}"
+
+    def _print(self) -> None:
+        from rich import box, console, table
+
+        terminal = console.Console(markup=False, highlight=False, emoji=False)
+        if not terminal.is_terminal:
+            terminal.width = 200  # A log or a pipe has no edge to wrap at.
+        grid = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for column in self.columns:
+            grid.add_column(_text(column), overflow="fold")
+        for row in self.rows:
+            grid.add_row(*map(_text, row))
+        terminal.print(_text(self.title), style="bold")
+        terminal.print(grid)
+        for note in self.notes:
+            terminal.print(_text(note), style="dim")
+        terminal.print()
+
+
+def _text(cell: Cell) -> str:
+    """On one line, without the control characters that could steer a terminal."""
+    text = "" if cell is None else f"{cell:.4g}" if isinstance(cell, float) else str(cell)
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text)
+
+
+def _markdown(cell: Cell) -> str:
+    return re.sub(r"[\\`*|<>&~$]|\](?=[(\[:])|(?<![^\W_])_|_(?![^\W_])|^#", r"\\\g<0>", _text(cell))
+
+
+def _latex(cell: Cell) -> str:
+    return _text(cell).translate(_LATEX)
+
+
+def _csv(cell: Cell) -> Cell:
+    """A spreadsheet runs text that begins like a formula. Numbers are left as they are."""
+    if not isinstance(cell, str):
+        return cell
+    text = _text(cell)
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not re.fullmatch(r"[+-]\d+(\.\d+)?", text)
+    return f"'{text}" if is_formula else text

@@ -1,0 +1,83 @@
+"""A run's folder: run.json, the finished folds, then each task's predictions and results.json."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from hbench.documents import read_document, write_document
+from hbench.errors import HbenchError, some_of
+from hbench.files import remove, remove_partials, safe_name
+from hbench.runs.records import Part, RunRecord
+from hbench.shuffling import opaque
+
+LOCK_WAIT_SECONDS = 3
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.record = path / "run.json"
+        self.scores = path / "results.json"
+
+    @classmethod
+    def create(cls, parent: Path, record: RunRecord) -> "RunFolder":
+        """A folder that no other run has, even one started in the same second."""
+        parent.mkdir(parents=True, exist_ok=True)
+        stem = f"{safe_name(record.plan.model)}-{datetime.now():%Y%m%d-%H%M%S}"
+        for number in count(1):
+            folder = cls(parent / (stem if number == 1 else f"{stem}-{number}"))
+            with suppress(FileExistsError):
+                folder.path.mkdir()
+                break
+        write_document(folder.record, record)
+        return folder
+
+    @classmethod
+    def find(cls, path: Path) -> "RunFolder":
+        """The run at `path`, or the only run inside it."""
+        if cls(path).record.is_file():
+            return cls(path)
+        inside = sorted(record.parent for record in path.glob("*/run.json"))
+        if len(inside) == 1:
+            return cls(inside[0])
+        if inside:
+            raise HbenchError(f"{path} holds {len(inside)} runs. Name one: {some_of(inside, 3)}.")
+        raise HbenchError(
+            f"{path} is not a run: it has no run.json. Give the folder that `hbench evaluate` printed."
+        )
+
+    def predictions(self, task: str) -> Path:
+        return self.path / "predictions" / f"{safe_name(task)}.csv.gz"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        try:
+            with FileLock(self.path / ".lock", timeout=LOCK_WAIT_SECONDS):
+                for folder in (self.path, self.path / "predictions"):
+                    remove_partials(folder)
+                yield
+        except Timeout:
+            raise HbenchError(
+                f"Another process is working on {self.path}. Wait for it, or stop it."
+            ) from None
+
+    def save_part(self, task: str, seed: int, fold: str, part: Part) -> None:
+        write_document(self._part(task, seed, fold), part, indent=-1)
+
+    def part(self, task: str, seed: int, fold: str) -> Part | None:
+        """None if the fold has not finished, or its file is damaged."""
+        with suppress(HbenchError):
+            return read_document(self._part(task, seed, fold), Part)
+        return None
+
+    def remove_parts(self) -> None:
+        remove(self.path / "folds")
+
+    def _part(self, task: str, seed: int, fold: str) -> Path:
+        return (
+            self.path / "folds" / f"{safe_name(task)}-{seed}-{safe_name(fold)}-{opaque(task, fold)[:8]}.json"
+        )

@@ -1,0 +1,62 @@
+"""A parent process that outlives a crashing model, so that even a segmentation fault ends in a clear message."""
+
+import faulthandler
+import os
+import signal
+import sys
+import tempfile
+import threading
+import time
+from typing import IO
+
+CRASH_ADVICE = "The model crashed it, or the system ran out of memory: try smaller batches or fewer --jobs."
+_hints: IO[bytes] | None = None
+
+
+def continue_in_child() -> None:
+    """Returns in a child process. The parent waits, and exits as the child did. Call it before any thread starts."""
+    global _hints
+    if not hasattr(os, "fork"):
+        return
+    hints = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - both processes hold it until they exit
+    child = os.fork()
+    if child == 0:
+        _hints = hints
+        faulthandler.enable(all_threads=False)
+        exit_with_parent()
+        return
+    # Ctrl-C reaches both processes from a terminal, but only this one from `kill`.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, _: os.kill(child, number))
+    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    hints.seek(0)
+    hint = os.fsdecode(hints.read())
+    if code < 0 or hint:
+        how = (
+            f"was ended by {signal.Signals(-code).name}"
+            if code < 0
+            else f"exited with the status {code} in mid-run"
+        )
+        advice = "" if code == -signal.SIGTERM else f" {CRASH_ADVICE}"
+        print(f"Error: The process {how}.{advice}\n{hint}".strip(), file=sys.stderr)
+    os._exit(128 - code if code < 0 else code or bool(hint))
+
+
+def leave_hint(text: str) -> None:
+    """What the parent adds to its message if this process dies before the next hint. Empty once work has ended."""
+    if _hints is not None:
+        _hints.seek(0)
+        _hints.truncate()
+        _hints.write(os.fsencode(text))
+
+
+def exit_with_parent() -> None:
+    """So that killing a run leaves nothing computing."""
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.05)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,19 @@
+"""The built-in tasks: each is a manifest, and an importer that is named as text so that listing imports none."""
+
+from pathlib import Path
+
+from hbench.task import Task
+
+
+def _task(folder: str, name: str, importer: str, auditor: str | None = None) -> Task:
+    package = f"hbench_tasks.{folder}"
+    manifest = Path(__file__).parent / folder / f"{name}.json"
+    return Task.declared(manifest, f"{package}.{importer}", auditor and f"{package}.{auditor}")
+
+
+TASKS = [
+    _task("hapticcap", "hapticcap-core", "importer:import_core"),
+    _task("demo", "demo-retrieval", "retrieval:generate"),
+    _task("demo", "demo-touch", "touch:generate"),
+    _task("demo", "demo-eeg", "eeg:generate"),
+]
