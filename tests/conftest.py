@@ -46,9 +46,7 @@ def cli(capfd):
 
     def run(*arguments):
         capfd.readouterr()
-        status = build_app()(
-            [str(argument) for argument in arguments], prog_name="hbench", standalone_mode=False
-        )
+        status = build_app()([str(argument) for argument in arguments], prog_name="hbench", standalone_mode=False)
         assert not status
         return capfd.readouterr().out
 

@@ -53,9 +53,7 @@ MODELS = [
         _TORCH,
         argument="REPOSITORY",
     ),
-    BuiltIn(
-        "tlv-link", "The TLV paper's OpenCLIP with LoRA", {"touch": f"{_TOUCH}.tlv_link:tlv_link"}, _TORCH
-    ),
+    BuiltIn("tlv-link", "The TLV paper's OpenCLIP with LoRA", {"touch": f"{_TOUCH}.tlv_link:tlv_link"}, _TORCH),
     BuiltIn(
         "tlv-link-small",
         "A stand-in for it, on small towers",
@@ -69,16 +67,10 @@ MODELS = [
         _TORCH,
     ),
     BuiltIn("majority", "Always the commonest training class", {"eeg": f"{_EEG}.classic:Majority"}),
-    BuiltIn(
-        "xdawn", "xDAWN covariances in the tangent space", {"eeg": f"{_EEG}.xdawn:XdawnTangentSpace"}, "eeg"
-    ),
+    BuiltIn("xdawn", "xDAWN covariances in the tangent space", {"eeg": f"{_EEG}.xdawn:XdawnTangentSpace"}, "eeg"),
     BuiltIn("atcnet", "ATCNet, with the EEG paper's recipe", {"eeg": f"{_EEG}.networks:atcnet"}, _TORCH),
-    BuiltIn(
-        "eeg-conformer", "EEG Conformer, with that recipe", {"eeg": f"{_EEG}.networks:eeg_conformer"}, _TORCH
-    ),
-    BuiltIn(
-        "eeg-inception", "EEG Inception, with that recipe", {"eeg": f"{_EEG}.networks:eeg_inception"}, _TORCH
-    ),
+    BuiltIn("eeg-conformer", "EEG Conformer, with that recipe", {"eeg": f"{_EEG}.networks:eeg_conformer"}, _TORCH),
+    BuiltIn("eeg-inception", "EEG Inception, with that recipe", {"eeg": f"{_EEG}.networks:eeg_inception"}, _TORCH),
     BuiltIn(
         "braindecode",
         "Any braindecode network, with that recipe",

@@ -33,9 +33,7 @@ def read_document(path: Path, shape: type[R]) -> R:
     except FileNotFoundError:
         raise HbenchError(f"{path} does not exist.") from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise HbenchError(
-            f"{path} is damaged or was edited: {error}. Restore it, or make it again."
-        ) from None
+        raise HbenchError(f"{path} is damaged or was edited: {error}. Restore it, or make it again.") from None
 
 
 def write_document(path: Path, document: Record, indent: int = 2) -> None:

@@ -62,17 +62,13 @@ def resume(run: str | PathLike[str], *, jobs: int = 1, cluster: str | None = Non
     """Finish an interrupted run, if its model's code and its data are unchanged."""
     folder = RunFolder.find(Path(run))
     if not folder.scores.exists():
-        complete(
-            folder, _unchanged_work(read_document(folder.record, RunRecord).plan), Workers(jobs, cluster)
-        )
+        complete(folder, _unchanged_work(read_document(folder.record, RunRecord).plan), Workers(jobs, cluster))
     return load_run(folder.path)
 
 
 def _unchanged_work(plan: Plan) -> Work:
     if plan.reference is None:
-        raise HbenchError(
-            "The run was made from a live object, which cannot be found again. Start a new run."
-        )
+        raise HbenchError("The run was made from a live object, which cannot be found again. Start a new run.")
     mixed = "so its folds would not be of one run. Restore it, or start a new run."
     if plan.hbench != version("hbench"):
         raise HbenchError(f"The run began with hbench {plan.hbench}, which has changed since, {mixed}")

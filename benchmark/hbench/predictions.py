@@ -27,9 +27,7 @@ def read_predictions(path: Path, max_unpacked_bytes: int = MAX_UNPACKED_BYTES) -
             while len(content) <= max_unpacked_bytes and (block := file.read(1 << 20)):
                 content += block
         if len(content) > max_unpacked_bytes:
-            raise HbenchError(
-                f"{path} unpacks to more than {max_unpacked_bytes / 1e6:g} MB, which is the limit."
-            )
+            raise HbenchError(f"{path} unpacks to more than {max_unpacked_bytes / 1e6:g} MB, which is the limit.")
         # Polars would unpack a second layer by itself, past the limit.
         if not content.startswith(b"seed,"):
             raise HbenchError(f"{path} does not begin with the header of a predictions file. Make it again.")

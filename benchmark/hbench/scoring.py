@@ -34,9 +34,7 @@ def score_predictions(
     for track in (track for name, track in tracks.items() if name in by_track):
         rows = by_track[track.name]
         if rows["seed"].n_unique() != seeds:
-            raise HbenchError(
-                f"The track {track.name!r} is missing some of the {seeds} seeds. Give it every seed."
-            )
+            raise HbenchError(f"The track {track.name!r} is missing some of the {seeds} seeds. Give it every seed.")
         units, details = scoring.score(key, track, rows)
         metrics = {metric: estimate(units, metric) for metric in kinds.KINDS[manifest.kind].metrics}
         results.append(
@@ -78,9 +76,7 @@ def _count_seeds(predictions: pl.DataFrame, columns: tuple[str, ...]) -> int:
         raise HbenchError("There are no predictions to score.")
     for column in columns:
         if column not in predictions.columns or predictions[column].has_nulls():
-            raise HbenchError(
-                f"The predictions' column {column!r} is missing or has empty cells. Fill it in."
-            )
+            raise HbenchError(f"The predictions' column {column!r} is missing or has empty cells. Fill it in.")
     seeds = predictions["seed"].unique().sort().to_list()
     if seeds != list(range(len(seeds))):
         raise HbenchError(f"The seeds are {some_of(seeds)}. They must be 0 to N-1: seeds are never picked.")

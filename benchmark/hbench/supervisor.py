@@ -32,11 +32,7 @@ def continue_in_child() -> None:
     hints.seek(0)
     hint = os.fsdecode(hints.read())
     if code < 0 or hint:
-        how = (
-            f"was ended by {signal.Signals(-code).name}"
-            if code < 0
-            else f"exited with the status {code} in mid-run"
-        )
+        how = f"was ended by {signal.Signals(-code).name}" if code < 0 else f"exited with the status {code} in mid-run"
         advice = "" if code == -signal.SIGTERM else f" {CRASH_ADVICE}"
         print(f"Error: The process {how}.{advice}\n{hint}".strip(), file=sys.stderr)
     os._exit(128 - code if code < 0 else code or bool(hint))

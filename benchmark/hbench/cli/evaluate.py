@@ -14,15 +14,9 @@ app = typer.Typer()
 
 @app.command()
 def evaluate(
-    model: Annotated[
-        str | None, typer.Argument(metavar="MODEL", help=options.MODEL_HELP, show_default=False)
-    ] = None,
-    task: Annotated[
-        list[str] | None, typer.Option(help="A task's name or a task.toml. May be repeated.")
-    ] = None,
-    suite: Annotated[
-        str | None, typer.Option(metavar="demo|core|papers", help="Each of its tasks that fits.")
-    ] = None,
+    model: Annotated[str | None, typer.Argument(metavar="MODEL", help=options.MODEL_HELP, show_default=False)] = None,
+    task: Annotated[list[str] | None, typer.Option(help="A task's name or a task.toml. May be repeated.")] = None,
+    suite: Annotated[str | None, typer.Option(metavar="demo|core|papers", help="Each of its tasks that fits.")] = None,
     track: Annotated[list[str] | None, typer.Option(help="Only these tracks, such as sr-calibrated.")] = None,
     settings: options.Settings = None,
     seeds: Annotated[int, typer.Option(metavar="N", help="Average over the seeds 0 to N-1.")] = 1,
@@ -36,13 +30,9 @@ def evaluate(
 ) -> None:
     """Run a model and score it. By default, on each core task that it fits."""
     if resume and any((model, task, suite, track, settings, seeds != 1, zero_shot, device)):
-        raise HbenchError(
-            "--resume finishes a run as it was planned. Give it only --jobs, --cluster or --json."
-        )
+        raise HbenchError("--resume finishes a run as it was planned. Give it only --jobs, --cluster or --json.")
     if not (model or resume):
-        raise HbenchError(
-            "Name a model, as in: hbench evaluate classic --suite demo. `hbench models` lists ours."
-        )
+        raise HbenchError("Name a model, as in: hbench evaluate classic --suite demo. `hbench models` lists ours.")
     from hbench import evaluation
 
     with options.quiet_stdout():

@@ -20,9 +20,7 @@ def tasks(json: options.Json = False) -> None:
     listed = registry.tasks().values()
     if json:
         shown = ("name", "version", "kind", "suite", "counts", "chance", "licence", "unseen")
-        entries = [
-            {name: getattr(task.manifest, name) for name in shown} | {"data": _state(task)} for task in listed
-        ]
+        entries = [{name: getattr(task.manifest, name) for name in shown} | {"data": _state(task)} for task in listed]
         print(to_json({"format_version": FORMAT_VERSION, "tasks": entries}))
         return
     rows = [
@@ -60,9 +58,7 @@ def models(json: options.Json = False) -> None:
         entries = [dict(zip(("name", "kinds", "extra", "summary"), row, strict=True)) for row in rows]
         print(to_json({"format_version": FORMAT_VERSION, "models": entries}))
         return
-    cells = [
-        (name, "all" if len(kinds) == len(KINDS) else ", ".join(kinds), *rest) for name, kinds, *rest in rows
-    ]
+    cells = [(name, "all" if len(kinds) == len(KINDS) else ", ".join(kinds), *rest) for name, kinds, *rest in rows]
     Table("Models", ("Model", "Kind", "Extra", "What it is"), cells, ["`hbench new` starts your own."]).show()
 
 

@@ -12,18 +12,14 @@ import typer
 from hbench.errors import HbenchError
 from hbench.report.table import Format
 
-Json = Annotated[
-    bool, typer.Option("--json", help="Write one JSON object to standard output, and nothing else.")
-]
+Json = Annotated[bool, typer.Option("--json", help="Write one JSON object to standard output, and nothing else.")]
 Form = Annotated[Format, typer.Option("--format", help="How to print tables.")]
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A keyword argument of the model.")
 ]
 Device = Annotated[str | None, typer.Option(help="For a model that takes `device`, such as cpu or cuda.")]
 Jobs = Annotated[int, typer.Option(help="Local processes to spread the folds over.")]
-Cluster = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to send the folds to.")
-]
+Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to send the folds to.")]
 RunsFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where run folders are made.")]
 TaskName = Annotated[str, typer.Argument(metavar="TASK", help="A task's name, or the path of a task.toml.")]
 MODEL_HELP = "A built-in's name, my_model, path/my_model.py, or package.module:attribute."

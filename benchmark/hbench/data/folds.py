@@ -11,9 +11,7 @@ from hbench.shuffling import shuffled
 VALIDATION_SHARE = 0.1
 
 
-def balanced_folds(
-    sizes: Mapping[str, int], together: Sequence[Sequence[str]] = (), count: int = 5
-) -> list[Fold]:
+def balanced_folds(sizes: Mapping[str, int], together: Sequence[Sequence[str]] = (), count: int = 5) -> list[Fold]:
     """Test folds of like size that hold each group once. Groups listed `together` never part."""
     blocks = linked_blocks(list(sizes), together)
     if len(blocks) < max(count, 3):

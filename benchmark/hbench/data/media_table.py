@@ -36,9 +36,7 @@ def write_media(path: Path, media: Media) -> None:
         places = {}
         for file in track(media.files, "Importing"):
             places[file.id] = (spool.tell(), spool.write(file.content), file.suffix, file.rate)
-        with pq.ParquetWriter(
-            path, schema, compression="zstd", use_dictionary=False, write_statistics=False
-        ) as out:
+        with pq.ParquetWriter(path, schema, compression="zstd", use_dictionary=False, write_statistics=False) as out:
             rows, pending = [], 0
             for left, name in enumerate(track(shuffled(places, "media"), "Freezing"), start=1 - len(places)):
                 offset, size, suffix, rate = places[name]

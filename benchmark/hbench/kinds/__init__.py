@@ -54,9 +54,7 @@ class KindScoring(Protocol):
     def sizes(self, key: AnswerKey) -> dict[str, int]:
         """Counts by what they count, the two most telling first."""
 
-    def score(
-        self, key: AnswerKey, track: Track, predictions: pl.DataFrame
-    ) -> tuple[PerUnit, dict[str, Any]]:
+    def score(self, key: AnswerKey, track: Track, predictions: pl.DataFrame) -> tuple[PerUnit, dict[str, Any]]:
         """Per-unit statistics and details. Refuses predictions that are not exactly the track's."""
 
     def expected(self, key: AnswerKey, track: Track) -> pl.DataFrame:

@@ -18,9 +18,7 @@ def with_truth(expected: pl.DataFrame, track: Track, predictions: pl.DataFrame) 
     where = f"The track {track.name!r}"
     check_coverage(expected, predictions, where)
     if unknown := sorted(set(predictions["prediction"].unique()) - set(track.classes)):
-        raise HbenchError(
-            f"{where} has no class {some_of(map(repr, unknown))}. Use: {', '.join(track.classes)}."
-        )
+        raise HbenchError(f"{where} has no class {some_of(map(repr, unknown))}. Use: {', '.join(track.classes)}.")
     return expected.join(predictions.select("seed", "id", "prediction"), on="id", maintain_order="left")
 
 

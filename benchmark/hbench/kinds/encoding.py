@@ -25,9 +25,7 @@ class Encoders:
         self._widths: dict[str, int] = {}
         self._torch_device: object = None
 
-    def stream(
-        self, method: str, batches: Iterable[tuple[Sequence[str], list[Any]]], total: int
-    ) -> Iterator[Vectors]:
+    def stream(self, method: str, batches: Iterable[tuple[Sequence[str], list[Any]]], total: int) -> Iterator[Vectors]:
         """The vectors of each batch, which comes as its items' names, for messages, and the items."""
         for number, (names, items) in enumerate(track(batches, method, total)):
             probed = [item.copy() if hasattr(item, "copy") else item for item in items[:PROBED_ITEMS]]
@@ -55,9 +53,7 @@ class Encoders:
                 "space, or give the model a method similarity(queries, texts)."
             )
         unit_texts = unit_length(texts).T
-        yield from (
-            unit_length(queries[start : start + rows]) @ unit_texts for start in range(0, len(queries), rows)
-        )
+        yield from (unit_length(queries[start : start + rows]) @ unit_texts for start in range(0, len(queries), rows))
 
     def _encode(self, method: str, names: Sequence[str], items: list[Any]) -> Vectors:
         count = len(items)
@@ -85,17 +81,13 @@ class Encoders:
         for row, item in enumerate(items):
             alone = self._encode(method, names[row:], [item])
             # A model that never repeats itself is random, which is no evidence of dependence.
-            if _differ(alone[0], together[row]) and not _differ(
-                alone, self._encode(method, names[row:], [item])
-            ):
+            if _differ(alone[0], together[row]) and not _differ(alone, self._encode(method, names[row:], [item])):
                 self.transductive = True
 
     def _own_similarity(self, queries: Vectors, texts: Vectors) -> Vectors:
         arguments = [np.array(queries), np.array(texts)]
         if self._torch_device is not None:
-            arguments = [
-                sys.modules["torch"].as_tensor(array, device=self._torch_device) for array in arguments
-            ]
+            arguments = [sys.modules["torch"].as_tensor(array, device=self._torch_device) for array in arguments]
         scores = as_floats(self.model.call("similarity", *arguments), "similarity")
         if scores.shape != (len(queries), len(texts)):
             raise ModelError(
@@ -127,12 +119,8 @@ def as_floats(output: Any, method: str) -> Vectors:
         if array.dtype.kind not in "OUSc":
             return array.astype(np.float64 if array.dtype.itemsize >= 8 else np.float32)
     except (ValueError, TypeError):
-        raise ModelError(
-            f"{method} returned rows of different lengths. Return one rectangular array."
-        ) from None
-    raise ModelError(
-        f"{method} returned {type(output).__name__}, not real numbers. Return a NumPy or torch array."
-    )
+        raise ModelError(f"{method} returned rows of different lengths. Return one rectangular array.") from None
+    raise ModelError(f"{method} returned {type(output).__name__}, not real numbers. Return a NumPy or torch array.")
 
 
 def unit_length(vectors: Vectors) -> Vectors:
@@ -144,6 +132,4 @@ def unit_length(vectors: Vectors) -> Vectors:
 
 def _differ(first: Vectors, second: Vectors) -> bool:
     first, second = first.astype(np.float64), second.astype(np.float64)
-    return bool(
-        np.linalg.norm(first - second) > TOLERANCE * max(np.linalg.norm(first), np.linalg.norm(second)) + 1e-6
-    )
+    return bool(np.linalg.norm(first - second) > TOLERANCE * max(np.linalg.norm(first), np.linalg.norm(second)) + 1e-6)

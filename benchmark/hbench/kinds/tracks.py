@@ -17,17 +17,11 @@ def all_tracks(manifest: Manifest) -> dict[str, Track]:
     tracks = {track.name: track for track in manifest.tracks}
     derived: list[Track] = []
     if manifest.kind == "retrieval":
-        caveat = (
-            f"Scored within batches of {BATCH_PAIRS} pairs, only to compare with the paper. Never ranked."
-        )
-        derived = [
-            replace(track, name=f"{IN_BATCH}@{track.name}", caveat=caveat) for track in manifest.tracks
-        ]
+        caveat = f"Scored within batches of {BATCH_PAIRS} pairs, only to compare with the paper. Never ranked."
+        derived = [replace(track, name=f"{IN_BATCH}@{track.name}", caveat=caveat) for track in manifest.tracks]
     if manifest.kind == "eeg" and "sr" in tracks and tracks["sr"].classes == tracks["ps"].classes:
         caveat = manifest.choices.get("order", "")
-        derived = [
-            replace(tracks["sr"], name=f"{CALIBRATED}@{size}", caveat=caveat) for size in CALIBRATION_SIZES
-        ]
+        derived = [replace(tracks["sr"], name=f"{CALIBRATED}@{size}", caveat=caveat) for size in CALIBRATION_SIZES]
     return tracks | {track.name: track for track in derived}
 
 
@@ -41,9 +35,7 @@ def choose_tracks(manifest: Manifest, requests: Sequence[str]) -> list[Track]:
     if not requests:
         return manifest.tracks
     known = all_tracks(manifest)
-    chosen = [
-        track for name, track in known.items() if any(names_track(request, name) for request in requests)
-    ]
+    chosen = [track for name, track in known.items() if any(names_track(request, name) for request in requests)]
     if not chosen:
         raise unknown_name(f"{manifest.name} track", requests[0], known)
     return chosen

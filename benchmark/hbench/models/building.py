@@ -27,11 +27,7 @@ def build(target: Any, settings: Mapping[str, Any], offered: Mapping[str, Any]) 
     if inspect.isclass(target):
         return _construct(target, settings, offered)
     # Only calling a function tells whether it makes a bare network, whose trainer takes the other settings.
-    own = (
-        dict(settings)
-        if _takes_any(named)
-        else {name: settings[name] for name in settings.keys() & named.keys()}
-    )
+    own = dict(settings) if _takes_any(named) else {name: settings[name] for name in settings.keys() & named.keys()}
     model = _construct(target, own, offered)
     if _is_network(model.inner):
         return _trainer(target, settings, offered)
@@ -81,9 +77,7 @@ def _construct(factory: Any, settings: Mapping[str, Any], offered: Mapping[str, 
     named = parameters_of(factory)
     if not _takes_any(named):
         _check_settings(named, settings)
-    keywords = {name: value for name, value in offered.items() if name in named and value is not None} | dict(
-        settings
-    )
+    keywords = {name: value for name, value in offered.items() if name in named and value is not None} | dict(settings)
     for name, parameter in named.items():
         if parameter.default is parameter.empty and parameter.kind not in (
             parameter.VAR_KEYWORD,

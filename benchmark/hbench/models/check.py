@@ -42,9 +42,7 @@ def check_model(reference: str, settings: Mapping[str, Any], device: str | None)
         batches = "is declared transductive" if first.transductive else "does not depend on the batch"
         yield f"{task.manifest.kind}: ok. It runs {planned.mode}, gives valid outputs, repeats itself, and {batches}."
     fitting = [
-        task.name
-        for task in tasks().values()
-        if task.manifest.kind in model.kinds and not model.misfit(task.manifest)
+        task.name for task in tasks().values() if task.manifest.kind in model.kinds and not model.misfit(task.manifest)
     ]
     yield f"It fits: {', '.join(fitting)}."
 

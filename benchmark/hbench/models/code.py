@@ -34,9 +34,7 @@ def installed_sources(module: str) -> dict[str, bytes]:
         return {module: Path(spec.origin).read_bytes()} if spec and spec.has_location and spec.origin else {}
     folders = map(Path, spec.submodule_search_locations)
     return {
-        path.relative_to(folder).as_posix(): path.read_bytes()
-        for folder in folders
-        for path in folder.rglob("*.py")
+        path.relative_to(folder).as_posix(): path.read_bytes() for folder in folders for path in folder.rglob("*.py")
     }
 
 

@@ -7,16 +7,11 @@ from hbench.models.guard import Guarded
 
 def takes_only_tables(estimator: Any) -> bool:
     """Whether the step that first sees the trials is scikit-learn's, and not the user's or pyRiemann's."""
-    if (
-        not type(estimator).__module__.startswith("sklearn.")
-        or type(estimator).__name__ == "FunctionTransformer"
-    ):
+    if not type(estimator).__module__.startswith("sklearn.") or type(estimator).__name__ == "FunctionTransformer":
         return False
     for members in ("steps", "transformer_list", "estimators"):
         if steps := getattr(estimator, members, None):
-            return takes_only_tables(
-                next(step for _, step in steps if step not in (None, "passthrough", "drop"))
-            )
+            return takes_only_tables(next(step for _, step in steps if step not in (None, "passthrough", "drop")))
     inner = getattr(estimator, "estimator", None)
     return inner is None or takes_only_tables(inner)
 

@@ -31,9 +31,7 @@ def users_code(doing: str) -> Iterator[None]:
 
 def _explain(doing: str, error: BaseException) -> str:
     lines = [f"{doing} raised {type(error).__name__}: {error}"]
-    frames = [
-        f for f in traceback.extract_tb(error.__traceback__) if not Path(f.filename).is_relative_to(_PACKAGE)
-    ]
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if not Path(f.filename).is_relative_to(_PACKAGE)]
     own = [frame for frame in frames if not frame.filename.startswith(_NOT_THE_USERS)]
     if isinstance(error, SyntaxError):
         lines.append(f"  at {error.filename}, line {error.lineno}:\n    {(error.text or '').strip()}")

@@ -46,30 +46,24 @@ class Model:
             return list(self._target)
         model = self.specimen("retrieval")
         fitting = [
-            name
-            for name, kind in KINDS.items()
-            if all(map(model.has, kind.methods)) or self._is_probe(model, name)
+            name for name, kind in KINDS.items() if all(map(model.has, kind.methods)) or self._is_probe(model, name)
         ]
         if not fitting:
             closest = max(KINDS, key=lambda name: _likeness(model, name))
-            raise ModelError(
-                _missing_methods(model, closest) if _likeness(model, closest) else _no_methods(model)
-            )
+            raise ModelError(_missing_methods(model, closest) if _likeness(model, closest) else _no_methods(model))
         return fitting
 
     def misfit(self, manifest: Manifest) -> str | None:
         """Why the model cannot run on the task, if it cannot."""
         kind = manifest.kind
         if isinstance(self._target, Mapping) and kind not in self.kinds:
-            return f"{self.origin.name} is a model for {' and '.join(self.kinds)} tasks, and {manifest.name} is of the kind {kind}."
+            return f"{self.origin.name} is for {' and '.join(self.kinds)} tasks, and {manifest.name} is for {kind}."
         model = self.specimen(kind)
         if not (all(map(model.has, KINDS[kind].methods)) or self._is_probe(model, kind)):
             return _missing_methods(model, kind)
         needs = model.attribute("needs") if kind == "eeg" else None
         if needs not in (None, "waveforms", "features"):
-            raise ModelError(
-                f"The model's `needs` is {needs!r}. Make it 'waveforms' or 'features', or remove it."
-            )
+            raise ModelError(f"The model's `needs` is {needs!r}. Make it 'waveforms' or 'features', or remove it.")
         if needs not in (None, manifest.inputs):
             return f"{self.origin.name} needs EEG {needs}, and {manifest.name} holds {manifest.inputs}."
         return None
@@ -110,9 +104,7 @@ class Model:
 
     def _named_files(self) -> dict[str, Path]:
         paths = {
-            name: Path(value)
-            for name, value in self.settings.items()
-            if isinstance(value, str) and len(value) < 255
+            name: Path(value) for name, value in self.settings.items() if isinstance(value, str) and len(value) < 255
         }
         return {name: path for name, path in paths.items() if path.is_file()}
 
@@ -128,18 +120,14 @@ def _misspelling(model: Guarded, method: str) -> str | None:
 
 
 def _likeness(model: Guarded, kind: KindName) -> int:
-    telling, other = (
-        model.has(method) or bool(_misspelling(model, method)) for method in KINDS[kind].methods
-    )
+    telling, other = (model.has(method) or bool(_misspelling(model, method)) for method in KINDS[kind].methods)
     return 2 * telling + other
 
 
 def _missing_methods(model: Guarded, kind: KindName) -> str:
     missing = [method for method in KINDS[kind].methods if not model.has(method)]
     hints = "".join(
-        f" Is {found!r} meant to be {method!r}?"
-        for method in missing
-        if (found := _misspelling(model, method))
+        f" Is {found!r} meant to be {method!r}?" for method in missing if (found := _misspelling(model, method))
     )
     return (
         f"The model has no method {' or '.join(missing)}, which {kind} tasks call.{hints} "

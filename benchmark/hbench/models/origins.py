@@ -98,10 +98,7 @@ class LocalOrigin:
 
     def load(self) -> Any:
         root = self.root
-        if not all(
-            (root / name).is_file() and (root / name).read_bytes() == code
-            for name, code in self.files.items()
-        ):
+        if not all((root / name).is_file() and (root / name).read_bytes() == code for name, code in self.files.items()):
             root = Path(_scratch(tuple(self.files.items())).name)
         add_to_path(root, self.files)
         module = run_file(root / f"{self.module}.py") if self._is_one_file else _imported(self.module)
@@ -162,9 +159,7 @@ def find_origin(model: object) -> Origin:
     if module and (path.parent / f"{top}.py").is_file() | (path.parent / top / "__init__.py").is_file():
         return LocalOrigin(path.parent, module, attribute, local_sources(path.parent, top))
     if all(part.isidentifier() for part in place.split(".")) and not place.endswith(".py"):
-        if any(
-            Path(*place.split(".")).parent.glob(f"{place.rpartition('.')[2]}.py")
-        ):  # A package without __init__.
+        if any(Path(*place.split(".")).parent.glob(f"{place.rpartition('.')[2]}.py")):  # A package without __init__.
             return LocalOrigin(path.parent, module, attribute, local_sources(path.parent, top))
         if top in sys.modules or find_spec(top):
             return InstalledOrigin(place, attribute)
@@ -172,9 +167,7 @@ def find_origin(model: object) -> Origin:
             f"{unknown_name('model', text, built_ins())}\nThere is no {place}.py in this folder either. "
             "`hbench new` writes one."
         )
-    raise HbenchError(
-        f"The model file {place} does not exist. Check the path; `hbench new` writes such a file."
-    )
+    raise HbenchError(f"The model file {place} does not exist. Check the path; `hbench new` writes such a file.")
 
 
 def _built_in(built_in: BuiltIn, argument: str) -> BuiltInOrigin:
@@ -182,9 +175,7 @@ def _built_in(built_in: BuiltIn, argument: str) -> BuiltInOrigin:
     if built_in.argument and not argument:
         raise HbenchError(f"Write this model as {name}:{built_in.argument}.")
     if not argument and Path(f"{name}.py").is_file():
-        raise HbenchError(
-            f"{name} is both a built-in model and a file here. Write {name}.py, or rename the file."
-        )
+        raise HbenchError(f"{name} is both a built-in model and a file here. Write {name}.py, or rename the file.")
     return BuiltInOrigin(built_in, argument)
 
 

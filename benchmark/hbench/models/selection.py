@@ -22,9 +22,7 @@ def choose_tasks(model: Model, references: Sequence[TaskLike], suite: str | None
     fitting = _fitting(model, offered)
     if offered and not fitting:
         others = ", ".join(task.name for task in _fitting(model, tasks().values()))
-        reasons = " ".join(
-            model.misfit(task.manifest) or "" for task in offered if task.manifest.kind in model.kinds
-        )
+        reasons = " ".join(model.misfit(task.manifest) or "" for task in offered if task.manifest.kind in model.kinds)
         raise HbenchError(
             f"No task of the {suite or 'core'} suite fits the model. {reasons} Choose with --task from: {others}."
         )
@@ -34,9 +32,7 @@ def choose_tasks(model: Model, references: Sequence[TaskLike], suite: str | None
     chosen: dict[str, Task] = {}
     for task in named + fitting:
         if chosen.setdefault(task.name.casefold(), task).path != task.path:
-            raise HbenchError(
-                f"Two of the tasks are called {task.name}. Give one another name in its task.toml."
-            )
+            raise HbenchError(f"Two of the tasks are called {task.name}. Give one another name in its task.toml.")
     return list(chosen.values())
 
 

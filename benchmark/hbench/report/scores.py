@@ -17,10 +17,7 @@ def with_interval(estimate: Estimate) -> str:
 
 
 def score_tables(model: str, results: Sequence[Result], efforts: Mapping[str, Effort]) -> list[Table]:
-    return [
-        _table(model, [result for result in results if result.task == task], efforts[task])
-        for task in efforts
-    ]
+    return [_table(model, [result for result in results if result.task == task], efforts[task]) for task in efforts]
 
 
 def _table(model: str, results: list[Result], effort: Effort) -> Table:
@@ -45,8 +42,7 @@ def _table(model: str, results: list[Result], effort: Effort) -> Table:
             remarks.setdefault(remark, []).append(result.track)
     notes = [f"Model: {effort.note}"] if effort.note else []
     notes += [
-        text if len(tracks) == len(results) else f"{', '.join(tracks)}: {text}"
-        for text, tracks in remarks.items()
+        text if len(tracks) == len(results) else f"{', '.join(tracks)}: {text}" for text, tracks in remarks.items()
     ]
     columns = ("Track", "Units", "Metric", "Score %", "95% interval", "Chance", "")
     return Table(f"{model} on {first.task} ({', '.join(marks)})", columns, rows, notes)

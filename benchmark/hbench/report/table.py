@@ -43,16 +43,12 @@ class Table:
             return f"| {' | '.join(map(_markdown, cells))} |"
 
         lines = [f"**{_markdown(self.title)}**", "", line(self.columns), "|---" * len(self.columns) + "|"]
-        return "\n".join(
-            [*lines, *map(line, self.rows), *(f"\n{_markdown(note)}" for note in self.notes), ""]
-        )
+        return "\n".join([*lines, *map(line, self.rows), *(f"\n{_markdown(note)}" for note in self.notes), ""])
 
     def csv(self) -> str:
         """The header and the rows alone, so that any program reads it."""
         buffer = io.StringIO()
-        csv.writer(buffer, lineterminator="\n").writerows(
-            map(_csv, row) for row in (self.columns, *self.rows)
-        )
+        csv.writer(buffer, lineterminator="\n").writerows(map(_csv, row) for row in (self.columns, *self.rows))
         return buffer.getvalue()
 
     def latex(self) -> str:

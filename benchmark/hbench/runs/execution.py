@@ -28,9 +28,7 @@ def complete(folder: RunFolder, work: Work, workers: Workers) -> None:
         if folder.scores.exists():
             return
         parts = {planned.name: _saved_parts(folder, work, planned) for planned in work.plan.tasks}
-        jobs = [
-            job for planned in work.plan.tasks for job in _missing_jobs(work, planned, parts[planned.name])
-        ]
+        jobs = [job for planned in work.plan.tasks for job in _missing_jobs(work, planned, parts[planned.name])]
         say(f"Running {work.plan.model} on {', '.join(work.tasks)} in {folder.path}")
         for job, finished in track(workers.run(work.model, work.data, jobs), "Folds", len(jobs)):
             for fold, part in finished.items():
@@ -54,7 +52,10 @@ def _resumable(folder: RunFolder, work: Work) -> Iterator[None]:
     leave_hint(hint)
     try:
         yield
-    except BaseException as error:
+    except KeyboardInterrupt:
+        say(f"Interrupted. {hint}")
+        raise
+    except Exception as error:
         if any(folder.path.glob("folds/*.json")):
             error.add_note(hint)
         raise
@@ -65,11 +66,7 @@ def _resumable(folder: RunFolder, work: Work) -> Iterator[None]:
 def _saved_parts(folder: RunFolder, work: Work, planned: PlannedTask) -> Parts:
     key = work.data[planned.name].key
     folds = kinds.protocol(key.manifest.kind).folds(key)
-    return {
-        (seed, fold): folder.part(planned.name, seed, fold)
-        for seed in range(work.plan.seeds)
-        for fold in folds
-    }
+    return {(seed, fold): folder.part(planned.name, seed, fold) for seed in range(work.plan.seeds) for fold in folds}
 
 
 def _missing_jobs(work: Work, planned: PlannedTask, parts: Parts) -> Iterator[Job]:
@@ -78,9 +75,7 @@ def _missing_jobs(work: Work, planned: PlannedTask, parts: Parts) -> Iterator[Jo
     # Batched as in an unbroken run, so that a resumed one gives the same predictions.
     batches = batched_folds(work.model, task, planned, folds)
     for seed in range(work.plan.seeds):
-        yield from (
-            Job(task, planned, seed, batch) for batch in batches if not all(parts[seed, f] for f in batch)
-        )
+        yield from (Job(task, planned, seed, batch) for batch in batches if not all(parts[seed, f] for f in batch))
 
 
 def _total_effort(parts: list[Part]) -> Effort:
@@ -89,15 +84,11 @@ def _total_effort(parts: list[Part]) -> Effort:
     return Effort(seconds=seconds, note=first.note, parameters=first.parameters)
 
 
-def _score(
-    folder: RunFolder, work: Work, planned: PlannedTask, parts: Mapping[tuple[int, str], Part]
-) -> list[Result]:
+def _score(folder: RunFolder, work: Work, planned: PlannedTask, parts: Mapping[tuple[int, str], Part]) -> list[Result]:
     frames = [pl.DataFrame(part.predictions).with_columns(seed=seed) for (seed, _), part in parts.items()]
     predictions = pl.concat(frame for frame in frames if not frame.is_empty())
     if "margin" in predictions.columns:
         predictions = predictions.with_columns(pl.col("margin").round_sig_figs(4))
     write_predictions(folder.predictions(planned.name), predictions)
     transductive = any(part.transductive for part in parts.values())
-    return score_predictions(
-        work.data[planned.name].key, predictions, planned.mode, transductive, planned.media_digest
-    )
+    return score_predictions(work.data[planned.name].key, predictions, planned.mode, transductive, planned.media_digest)

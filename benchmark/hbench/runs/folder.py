@@ -46,9 +46,7 @@ class RunFolder:
             return cls(inside[0])
         if inside:
             raise HbenchError(f"{path} holds {len(inside)} runs. Name one: {some_of(inside, 3)}.")
-        raise HbenchError(
-            f"{path} is not a run: it has no run.json. Give the folder that `hbench evaluate` printed."
-        )
+        raise HbenchError(f"{path} is not a run: it has no run.json. Give the folder that `hbench evaluate` printed.")
 
     def predictions(self, task: str) -> Path:
         return self.path / "predictions" / f"{safe_name(task)}.csv.gz"
@@ -61,9 +59,7 @@ class RunFolder:
                     remove_partials(folder)
                 yield
         except Timeout:
-            raise HbenchError(
-                f"Another process is working on {self.path}. Wait for it, or stop it."
-            ) from None
+            raise HbenchError(f"Another process is working on {self.path}. Wait for it, or stop it.") from None
 
     def save_part(self, task: str, seed: int, fold: str, part: Part) -> None:
         write_document(self._part(task, seed, fold), part, indent=-1)
@@ -78,6 +74,4 @@ class RunFolder:
         remove(self.path / "folds")
 
     def _part(self, task: str, seed: int, fold: str) -> Path:
-        return (
-            self.path / "folds" / f"{safe_name(task)}-{seed}-{safe_name(fold)}-{opaque(task, fold)[:8]}.json"
-        )
+        return self.path / "folds" / f"{safe_name(task)}-{seed}-{safe_name(fold)}-{opaque(task, fold)[:8]}.json"

@@ -25,9 +25,7 @@ class Work:
     data: dict[str, Frozen]
 
 
-def plan_work(
-    model: Model, tasks: Sequence[Task], tracks: Sequence[str], seeds: int, zero_shot: bool
-) -> Work:
+def plan_work(model: Model, tasks: Sequence[Task], tracks: Sequence[str], seeds: int, zero_shot: bool) -> Work:
     if seeds < 1:
         raise HbenchError("--seeds must be at least 1.")
     known = dict.fromkeys(name for task in tasks for name in all_tracks(task.manifest))
@@ -41,9 +39,7 @@ def plan_work(
         kind, frozen = task.manifest.kind, data[task.name]
         mode = kinds.protocol(kind).mode(model.specimen(kind), frozen.key)
         if zero_shot and mode == "supervised":
-            raise HbenchError(
-                "The model classifies by the labels that it learns, so it cannot run with --zero-shot."
-            )
+            raise HbenchError("The model classifies by the labels that it learns, so it cannot run with --zero-shot.")
         planned.append(
             PlannedTask(
                 name=task.name,

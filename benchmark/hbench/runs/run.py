@@ -60,9 +60,7 @@ class Run:
 
         key = load_key(self.task(task))
         if key.digest != self.planned(task).digest:
-            raise HbenchError(
-                f"{task} has changed since {self.path} was made. Restore its files, or run again."
-            )
+            raise HbenchError(f"{task} has changed since {self.path} was made. Restore its files, or run again.")
         return key
 
     def predictions(self, task: str) -> pl.DataFrame:

@@ -107,11 +107,7 @@ def _in_processes(count: int, shipment: _Shipment, jobs: Sequence[Job]) -> Finis
 def _visible_gpus() -> list[str]:
     torch = sys.modules.get("torch")
     listed = os.environ.get("CUDA_VISIBLE_DEVICES")
-    return (
-        listed.split(",")
-        if listed
-        else [str(gpu) for gpu in range(torch.cuda.device_count() if torch else 0)]
-    )
+    return listed.split(",") if listed else [str(gpu) for gpu in range(torch.cuda.device_count() if torch else 0)]
 
 
 def _start_worker(places: Any) -> None:

@@ -34,9 +34,7 @@ class Jackknife:
         half = self.half_width()
         low, high = max(0.0, self.value - half), min(1.0, self.value + half)
         # Rounding keeps the last bit of a sum from setting a constant model apart from chance.
-        return Estimate(
-            value=round(self.value, 12), low=round(low, 12), high=round(high, 12), chance=round(chance, 12)
-        )
+        return Estimate(value=round(self.value, 12), low=round(low, 12), high=round(high, 12), chance=round(chance, 12))
 
 
 def jackknife_of_mean(values: ArrayLike, groups: Sequence[str] = ()) -> Jackknife:
@@ -71,9 +69,7 @@ def chance_level(units: PerUnit, metric: str) -> float:
     if isinstance(units, UnitScores):
         return float(np.mean(units.chance[metric]))
     truth = _totals(units)[0].sum(axis=-1) if units.pooled else dense_counts(units)[0].sum(axis=-1)
-    return max(
-        float(METRICS[metric](truth[..., None] * answer).mean()) for answer in np.eye(len(units.classes))
-    )
+    return max(float(METRICS[metric](truth[..., None] * answer).mean()) for answer in np.eye(len(units.classes)))
 
 
 def estimate(units: PerUnit, metric: str) -> Estimate:

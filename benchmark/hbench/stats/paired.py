@@ -24,9 +24,7 @@ class Comparisons:
     def rank_ranges(self) -> list[tuple[int, int]]:
         """From one more than the models that are surely better, to the count less those surely worse."""
         wins = self.differences > self.half_widths + ROUNDING
-        return list(
-            zip((1 + wins.sum(axis=0)).tolist(), (len(wins) - wins.sum(axis=1)).tolist(), strict=True)
-        )
+        return list(zip((1 + wins.sum(axis=0)).tolist(), (len(wins) - wins.sum(axis=1)).tolist(), strict=True))
 
 
 def compare_all(scores: Sequence[Jackknife], family: int | None = None) -> Comparisons:
@@ -43,8 +41,6 @@ def compare_all(scores: Sequence[Jackknife], family: int | None = None) -> Compa
         errors = np.sqrt(np.maximum(products.diagonal()[:, None] + products.diagonal() - 2 * products, 0))
         freedom = deviations.shape[1] - 1
         half_widths = np.maximum(half_widths, errors * stdtrit(freedom, 1 - (1 - CONFIDENCE) / (2 * family)))
-        statistics = np.where(
-            np.abs(differences) > ROUNDING, np.abs(differences) / np.maximum(errors, 1e-100), 0
-        )
+        statistics = np.where(np.abs(differences) > ROUNDING, np.abs(differences) / np.maximum(errors, 1e-100), 0)
         p_values = np.maximum(p_values, 2 * stdtr(freedom, -statistics))
     return Comparisons(differences, half_widths, np.minimum(1, family * p_values))

@@ -89,17 +89,13 @@ def predict(trial: Trial, folds: list[str]) -> Outcome:
             for track in tracks:
                 size = calibration_size(track)
                 model = fitted if size is None else _calibrated(trial, subjects, subject, fitted, size)
-                tested = {
-                    name: row for row, name in enumerate(ids) if size is None or row >= max(CALIBRATION_SIZES)
-                }
+                tested = {name: row for row, name in enumerate(ids) if size is None or row >= max(CALIBRATION_SIZES)}
                 order = shuffled(tested, subject, trial.seed)
                 trials = subjects.trials(subject)[[tested[name] for name in order]]
                 answers = _answers(model, trials, track)
                 transductive = transductive or _is_transductive(model, trials, answers, track)
                 names = pl.Series(track.classes).gather(answers)
-                parts.append(
-                    pl.DataFrame({"fold": subject, "track": track.name, "id": order, "prediction": names})
-                )
+                parts.append(pl.DataFrame({"fold": subject, "track": track.name, "id": order, "prediction": names}))
     return Outcome(pl.concat(parts), transductive, models[-1])
 
 
@@ -160,6 +156,4 @@ def _is_transductive(model: Guarded, trials: Trials, answers: Labels, track: Tra
     same = np.flatnonzero(answers == answers[0])[:PROBED_TRIALS]
     alone = _answers(model, trials[same], track)
     # One change may be rounding at a boundary, and a model that never repeats itself is merely random.
-    return int((alone != answers[0]).sum()) > 1 and np.array_equal(
-        alone, _answers(model, trials[same], track)
-    )
+    return int((alone != answers[0]).sum()) > 1 and np.array_equal(alone, _answers(model, trials[same], track))

@@ -50,9 +50,7 @@ def score(key: AnswerKey, track: Track, predictions: pl.DataFrame) -> tuple[PerU
         details["match_ratio"] = float(match_ratios(key.table)["match_ratio"].to_numpy().mean())
     if (size := calibration_size(track)) is not None:
         control = count_confusions(trials.join(_control(key.table, size), on="subject"), track, pooled=False)
-        details["control"] = {
-            metric: to_builtins(estimate(control, metric)) for metric in KINDS["eeg"].metrics
-        }
+        details["control"] = {metric: to_builtins(estimate(control, metric)) for metric in KINDS["eeg"].metrics}
     return units, details
 
 

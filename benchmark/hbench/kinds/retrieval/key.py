@@ -14,9 +14,7 @@ from hbench.shuffling import opaque
 def normalised(text: str) -> str:
     """Without letter case, punctuation or spacing."""
     folded = unicodedata.normalize("NFKC", text).casefold()
-    return (
-        " ".join("".join(" " if unicodedata.category(c)[0] == "P" else c for c in folded).split()) or folded
-    )
+    return " ".join("".join(" " if unicodedata.category(c)[0] == "P" else c for c in folded).split()) or folded
 
 
 def with_documents(captions: pl.DataFrame) -> pl.DataFrame:

@@ -67,9 +67,7 @@ def predict(trial: Trial, folds: list[str]) -> Outcome:
                 gallery[[gallery_rows[d] for d in offered]],
             )
             parts.append(
-                _rankings(
-                    pool["fold"][0], track, asked["query"], pl.Series(offered), np.concatenate(list(best))
-                )
+                _rankings(pool["fold"][0], track, asked["query"], pl.Series(offered), np.concatenate(list(best)))
             )
     return Outcome(pl.concat(parts), encoders.transductive, model)
 

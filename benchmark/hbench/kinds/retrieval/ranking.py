@@ -13,4 +13,4 @@ def top_columns(scores: NDArray[Any], count: int) -> NDArray[np.intp]:
     rows, columns = np.nonzero(scores >= threshold)
     order = np.lexsort((-scores[rows, columns], rows))
     starts = np.searchsorted(rows, np.arange(len(scores)))
-    return columns[order[starts[:, None] + np.arange(count)]]
+    return np.asarray(columns[order[starts[:, None] + np.arange(count)]])

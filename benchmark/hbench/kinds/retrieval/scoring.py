@@ -68,15 +68,11 @@ def _pairs(key: AnswerKey, track: Track) -> pl.DataFrame:
 
 def _queries(pairs: pl.DataFrame) -> pl.DataFrame:
     galleries = pairs.group_by("pool").agg(gallery=pl.col("document").n_unique())
-    queries = pairs.group_by("query").agg(
-        pl.col("fold", "pool", "signal", "group").first(), relevant=pl.len()
-    )
+    queries = pairs.group_by("query").agg(pl.col("fold", "pool", "signal", "group").first(), relevant=pl.len())
     return queries.join(galleries, on="pool").sort("query").with_row_index()
 
 
-def _checked(
-    predictions: pl.DataFrame, pairs: pl.DataFrame, queries: pl.DataFrame, where: str
-) -> pl.DataFrame:
+def _checked(predictions: pl.DataFrame, pairs: pl.DataFrame, queries: pl.DataFrame, where: str) -> pl.DataFrame:
     check_coverage(queries.select("fold", id="query"), predictions.select("seed", id="query").unique(), where)
     rows = predictions.join(queries.select("query", "index", "pool", "gallery"), on="query")
     strangers = rows.join(pairs.select("pool", "document").unique(), on=["pool", "document"], how="anti")

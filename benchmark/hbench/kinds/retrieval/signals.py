@@ -22,9 +22,7 @@ def signals_of(media: MediaTable, ids: Iterable[str]) -> list[Signal]:
 def pairs_of(media: MediaTable, captions: pl.DataFrame) -> list[VibrationPair]:
     ids = captions["id"].unique().to_list()
     signals = dict(zip(ids, signals_of(media, ids), strict=True))
-    hidden = {
-        name: opaque("unit", name) for name in {*captions["signal"].unique(), *captions["group"].unique()}
-    }
+    hidden = {name: opaque("unit", name) for name in {*captions["signal"].unique(), *captions["group"].unique()}}
     rows = captions.select("id", "text", "category", "signal", "group").sort("id", maintain_order=True)
     return [
         VibrationPair(signals[name], text, category, hidden[signal], hidden[group])

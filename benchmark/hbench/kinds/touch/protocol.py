@@ -62,9 +62,7 @@ def _by_prompts(
     # Of equal scores the earlier class wins, so the classes come in a fixed pseudo-random order.
     classes = {track.name: shuffled(track.classes, "ties") for track in tracks}
     prompts = {
-        track.name: encoders.texts(
-            [p.replace("{}", name) for name in classes[track.name] for p in track.prompts]
-        )
+        track.name: encoders.texts([p.replace("{}", name) for name in classes[track.name] for p in track.prompts])
         for track in tracks
     }
     stream = encoders.stream("encode_touch", decoded(media, batches), len(batches))

@@ -1,0 +1,146 @@
+import hashlib
+import socket
+import threading
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import msgspec
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hbench.data.digests import key_digest
+from hbench.data.folds import balanced_folds
+from hbench.data.store import load_frozen, load_key
+from hbench.data.upstream import Upstream, fetch
+from hbench.errors import HbenchError, UnavailableError
+from hbench.manifest import Track
+from hbench.registry import find_task
+
+CONTENT = b"captions " * 1000
+
+
+@pytest.fixture
+def server(empty_home, monkeypatch):
+    """Answers each request with the next of `replies`: a status and a body."""
+    monkeypatch.delenv("HBENCH_MIRROR", raising=False)
+    replies = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            status, body = replies.pop(0)
+            self.send_response(status)
+            self.send_header("Retry-After", "0")
+            self.end_headers()
+            self.wfile.write(body)
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as http:
+        threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{http.server_port}/a.json"
+        yield replies, Upstream("owner/repo/a.json", url, hashlib.sha256(CONTENT).hexdigest())
+        http.shutdown()
+
+
+def test_a_download_outlasts_a_429_and_a_truncated_body_and_is_then_cached(server):
+    replies, file = server
+    replies += [(429, b""), (200, CONTENT[:100]), (200, CONTENT)]
+    assert [fetch([file])[0].read_bytes() for _ in range(2)] == [CONTENT, CONTENT]
+
+
+@pytest.mark.parametrize(
+    ("answers", "message"), [([(200, b"other")] * 3, "cut short or changed"), ([(404, b"")], "404")]
+)
+def test_a_failed_download_leaves_no_file(server, empty_home, answers, message):
+    replies, file = server
+    replies += answers
+    with pytest.raises(UnavailableError, match=message):
+        fetch([file])
+    assert not [path for path in empty_home.rglob("*") if path.is_file()]
+
+
+def test_the_mirror_comes_first_and_is_checked_too(server, tmp_path, monkeypatch):
+    _, file = server
+    monkeypatch.setenv("HBENCH_MIRROR", str(tmp_path / "mirror"))
+    path = tmp_path / "mirror" / file.path
+    path.parent.mkdir(parents=True)
+    path.write_bytes(CONTENT)
+    assert fetch([file]) == [path]
+    path.write_bytes(CONTENT[1:])
+    with pytest.raises(HbenchError, match="not the pinned file"):
+        fetch([file])
+
+
+def test_without_network_or_mirror_the_error_says_what_to_do(empty_home, monkeypatch):
+    monkeypatch.delenv("HBENCH_MIRROR", raising=False)
+    with socket.socket() as reserved, pytest.raises(UnavailableError) as raised:
+        reserved.bind(("127.0.0.1", 0))
+        monkeypatch.setattr("hbench.data.upstream.GITHUB_RAW", f"http://127.0.0.1:{reserved.getsockname()[1]}")
+        load_frozen(find_task("hapticcap-core"))
+    needed = ("LeMei/HapticCap/data/signal_map_5.1.json", "piyer8/haptic-viz", "HBENCH_MIRROR", "--suite demo")
+    assert all(words in str(raised.value) for words in needed)
+
+
+@pytest.mark.parametrize("name", ["key.parquet", "media.parquet", "ring.npy", "frozen.json"])
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[: len(data) // 2], lambda data: data[:90] + b"\xff" * 40 + data[130:], None]
+)
+def test_a_damaged_cache_is_made_again(empty_home, name, damage):
+    task = find_task("demo-eeg")
+    path = load_frozen(task).folder / name
+    intact = path.read_bytes()
+    path.write_bytes(damage(intact)) if damage else path.unlink()
+    assert load_frozen(task).key.digest == task.manifest.key_digest
+    assert path.read_bytes() == intact
+
+
+def test_an_edited_key_is_never_used(empty_home):
+    task = find_task("demo-eeg")
+    frozen = load_frozen(task)
+    frozen.key.table.with_columns(sr="ps").write_parquet(frozen.folder / "key.parquet")
+    assert load_key(task).table.equals(frozen.key.table)
+
+
+def test_data_that_differs_from_the_manifest_is_refused(empty_home):
+    task = find_task("demo-touch")
+    prompts = [msgspec.structs.replace(track, prompts=["{}"]) for track in task.manifest.tracks]
+    for change in ({"tracks": prompts}, {"media_digest": "0" * 64}):
+        with pytest.raises(HbenchError, match="is pinned to"):
+            load_frozen(replace(task, manifest=msgspec.structs.replace(task.manifest, **change)))
+
+
+def test_the_keys_digest_ignores_the_order_of_rows_and_columns():
+    key = load_key(find_task("demo-touch"))
+    reordered = key.table.reverse().select(reversed(key.table.columns))
+    assert key_digest(reordered, key.manifest.tracks) == key.digest
+
+
+def test_two_classes_with_one_name_are_refused():
+    with pytest.raises(HbenchError, match="same name"):
+        Track(name="material", unit="item", classes=["Wood", "wood"])
+
+
+@given(
+    st.lists(st.integers(1, 50), min_size=8, max_size=40),
+    st.lists(st.tuples(st.integers(0, 7), st.integers(0, 7)), max_size=3),
+)
+def test_folds_test_each_group_once_and_never_part_linked_groups(sizes, links):
+    together = [(f"g{first}", f"g{second}") for first, second in links]
+    folds = balanced_folds({f"g{number}": size for number, size in enumerate(sizes)}, together)
+    assert sorted(group for fold in folds for group in fold.test) == sorted(f"g{n}" for n in range(len(sizes)))
+    for fold in folds:
+        assert fold.test and fold.validation and len({*fold.test, *fold.validation}) < len(sizes)
+        assert not set(fold.test) & set(fold.validation)
+        assert all((a in side) == (b in side) for a, b in together for side in (fold.test, fold.validation))
+
+
+def test_hapticcap_core_keeps_raters_and_copies_on_one_side_of_each_fold(mirror):
+    key = load_key(find_task("hapticcap-core")).table
+    assert (key["signal"].n_unique(), len(key)) == (159, 6192)
+    assert (key.select(pl.sum_horizontal(pl.col("^fold_.$") == "test")).to_series() == 1).all()
+    for fold in (f"fold_{number}" for number in range(5)):
+        assert key.group_by("rater").agg(pl.col(fold).n_unique())[fold].max() == 1
+        for copies in (["F26", "F78"], ["F51", "F53"]):
+            assert key.filter(pl.col("signal").is_in(copies))[fold].n_unique() == 1
+        signals = key.unique("signal")[fold]
+        assert (signals == "validation").sum() == 16 and (signals == "test").sum() in (31, 32)
