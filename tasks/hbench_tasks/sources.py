@@ -1,9 +1,12 @@
 """A data set's sources.json: the commit and the SHA-256 of each upstream file."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from hbench.data.upstream import Upstream, on_github
+from hbench.data.upstream import Upstream, fetch, on_github
 from hbench.documents import Record, read_document
+from hbench.files import sha256_of
+from hbench_tasks.folders import files_by_name
 
 
 class Repository(Record, kw_only=True, frozen=True):
@@ -19,7 +22,19 @@ class Sources(Record, kw_only=True, frozen=True):
 def pinned_files(folder: Path) -> dict[str, Upstream]:
     """By file name."""
     repositories = read_document(folder / "sources.json", Sources).repositories
-    files = (
-        file for name, pinned in repositories.items() for file in on_github(name, pinned.commit, pinned.files)
-    )
+    files = (file for name, pinned in repositories.items() for file in on_github(name, pinned.commit, pinned.files))
     return {file.path.rpartition("/")[2]: file for file in files}
+
+
+def obtain(files: Sequence[Upstream], source: Path | None) -> list[Path]:
+    """Each pinned file: from the user's folder if it holds those very bytes, or else the mirror or the network."""
+    named = files_by_name(source) if source else {}
+    given = {
+        file: path
+        for file in files
+        for path in named.get(file.path.rpartition("/")[2].lower(), ())
+        if sha256_of(path) == file.sha256
+    }
+    others = [file for file in files if file not in given]
+    paths = given | dict(zip(others, fetch(others), strict=True))
+    return [paths[file] for file in files]

@@ -21,9 +21,7 @@ def generate(manifest: Manifest, source: Path | None) -> Imported:
     labels = {}
     for subject in range(SUBJECTS):
         level = random.permutation(TRIALS) % len(CONDITIONS)
-        rating = (
-            np.rint(level + 1 + random.normal(0, 0.3) + random.normal(0, 0.9, TRIALS)).clip(1, 4).astype(int)
-        )
+        rating = np.rint(level + 1 + random.normal(0, 0.3) + random.normal(0, 0.9, TRIALS)).clip(1, 4).astype(int)
         labels[f"s{subject + 1}"] = (level.tolist(), rating.tolist())
     rows = [
         {"id": f"{subject}-{position:02}", "subject": subject, "position": position}
@@ -46,9 +44,7 @@ def _recording(subject: str, levels: list[int], ratings: list[int], seed: int) -
     time = np.arange(SAMPLES) / SFREQ
     trials = random.normal(0, 5, (TRIALS, len(CHANNELS), SAMPLES))
     for strengths, latency, gain, centre in ((levels, 0.35, 1.0, 2), (ratings, 0.9, 0.4, 5)):
-        scalp = np.exp(-(((np.arange(len(CHANNELS)) - centre) / 2) ** 2)) * random.uniform(
-            0.7, 1.3, len(CHANNELS)
-        )
+        scalp = np.exp(-(((np.arange(len(CHANNELS)) - centre) / 2) ** 2)) * random.uniform(0.7, 1.3, len(CHANNELS))
         wave = np.exp(-(((time - latency) / 0.12) ** 2))
         trials += gain * np.array(strengths)[:, None, None] * scalp[:, None] * wave
     return subject_file(subject, trials)

@@ -66,8 +66,7 @@ def generate(manifest: Manifest, source: Path | None) -> Imported:
             }
         )
     files = (
-        MediaFile(name, _pulse_train(*level, seed), ".wav", RATE)
-        for seed, (name, level) in enumerate(levels.items())
+        MediaFile(name, _pulse_train(*level, seed), ".wav", RATE) for seed, (name, level) in enumerate(levels.items())
     )
     return Imported(
         with_folds(with_documents(pl.DataFrame(rows)), manifest.folds),
@@ -82,6 +81,4 @@ def _pulse_train(pace: int, strength: int, pitch: int, seed: int) -> bytes:
     ) * random.uniform(0.85, 1.1, 3)
     time = np.arange(RATE) / RATE
     gate = (pulses * time + random.rand()) % 1 < random.uniform(0.35, 0.65)
-    return encode_wav(
-        amplitude * (gate * np.sin(2 * np.pi * carrier * time) + 0.08 * random.randn(RATE)), RATE
-    )
+    return encode_wav(amplitude * (gate * np.sin(2 * np.pi * carrier * time) + 0.08 * random.randn(RATE)), RATE)

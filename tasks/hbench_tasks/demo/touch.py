@@ -36,12 +36,8 @@ def generate(manifest: Manifest, source: Path | None) -> Imported:
 def _press(row: dict[str, str], seed: int) -> bytes:
     random = np.random.RandomState(seed)
     angle = ANGLES[row["material"]] + random.normal(0, 0.2)
-    contrast, period = np.array([CONTRASTS[row["hardness"]], PERIODS[row["roughness"]]]) * random.lognormal(
-        0, 0.25, 2
-    )
+    contrast, period = np.array([CONTRASTS[row["hardness"]], PERIODS[row["roughness"]]]) * random.lognormal(0, 0.25, 2)
     down, across = np.mgrid[:SIZE, :SIZE]
     stripes = np.sin(2 * np.pi * ((across * np.cos(angle) + down * np.sin(angle)) / period + random.rand()))
-    pixels = (
-        random.uniform(100, 150, 3) + contrast * stripes[..., None] + random.normal(0, 6, (SIZE, SIZE, 3))
-    )
+    pixels = random.uniform(100, 150, 3) + contrast * stripes[..., None] + random.normal(0, 6, (SIZE, SIZE, 3))
     return encode_png(Image.fromarray(pixels.clip(0, 255).astype(np.uint8)))

@@ -40,20 +40,10 @@ def read_captions(path: Path) -> pl.DataFrame:
 
 def _rater_groups(answers: pl.DataFrame) -> dict[str, str]:
     """Signals were handed out in sets, so a set that several raters share is a group. A few raters cross them."""
-    handed_out = Counter(
-        frozenset(signals) for _, signals in answers.group_by("rater").agg("signal").iter_rows()
-    )
-    sets = [
-        sorted(signals, key=lambda name: int(name[1:]))
-        for signals, raters in handed_out.items()
-        if raters > 1
-    ]
+    handed_out = Counter(frozenset(signals) for _, signals in answers.group_by("rater").agg("signal").iter_rows())
+    sets = [sorted(signals, key=lambda name: int(name[1:])) for signals, raters in handed_out.items() if raters > 1]
     # One signal is in two sets, and goes to the one with the higher numbers. Its raters link both in the folds.
-    return {
-        signal: f"G{signals[0][1:]}"
-        for signals in sorted(sets, key=lambda s: int(s[0][1:]))
-        for signal in signals
-    }
+    return {signal: f"G{signals[0][1:]}" for signals in sorted(sets, key=lambda s: int(s[0][1:])) for signal in signals}
 
 
 def rater_folds(captions: pl.DataFrame, copies: Sequence[Sequence[str]]) -> list[Fold]:

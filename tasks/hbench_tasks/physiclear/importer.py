@@ -1,0 +1,45 @@
+"""PhysiCLeAR: one frame of each labelled video, the one that the manifest names."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import polars as pl
+
+from hbench.data.digests import digest_of_files
+from hbench.data.folds import with_folds
+from hbench.home import mirror
+from hbench.manifest import Manifest
+from hbench.media.images import encode_png
+from hbench.media.video import frames_at
+from hbench.task import Imported, Media, MediaFile
+from hbench_tasks.physiclear.labels import read_objects
+from hbench_tasks.sources import obtain, pinned_files
+
+FOLDER = Path(__file__).parent
+CONSTANTS = "constants.py"
+
+
+def import_presses(manifest: Manifest, source: Path | None) -> Imported:
+    peaks = manifest.choices["peak_frames"]
+    presses = pl.DataFrame({"id": list(peaks)}).with_columns(object=pl.col("id").str.replace(r"_\d+$", ""))
+    key = presses.join(read_objects(_constants(source)), on="object").drop("object")
+    return Imported(with_folds(key.with_columns(group="item"), manifest.folds), lambda: _media(videos(source), peaks))
+
+
+def videos(source: Path | None = None) -> dict[str, Path]:
+    """The labelled videos, by id."""
+    pinned = {Path(name).stem: file for name, file in pinned_files(FOLDER).items() if name != CONSTANTS}
+    return dict(zip(pinned, obtain(list(pinned.values()), source), strict=True))
+
+
+def _constants(source: Path | None) -> Path:
+    """A mirror may hold the tables as JSON instead, so that it holds no code. The key's digest checks them."""
+    pinned = pinned_files(FOLDER)[CONSTANTS]
+    if (root := mirror()) and (converted := (root / pinned.path).with_suffix(".json")).is_file():
+        return converted
+    return obtain([pinned], source)[0]
+
+
+def _media(paths: Mapping[str, Path], peaks: Mapping[str, int]) -> Media:
+    files = (MediaFile(name, encode_png(*frames_at(path, [peaks[name]])), ".png") for name, path in paths.items())
+    return Media(digest_of_files(paths.values()), files)
