@@ -1,0 +1,104 @@
+"""A submission's folder: submission.json, and a file of scores and one of predictions for each entry.
+
+An entry's files are named after their content, and only submission.json says which of them count. So one atomic
+write of it changes the whole submission.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta, field
+
+from hbench.documents import FORMAT_VERSION, Record
+from hbench.results import Mode, Result
+from hbench.runs.records import Effort, Provenance
+
+INDEX = "submission.json"
+SCORES = ".scores.json"
+PREDICTIONS = ".csv.gz"
+STEM = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,100}-[0-9a-f]{8}"
+
+Name = Annotated[str, Meta(pattern=r"^[^\s\x00-\x1f\x7f-\x9f][^\x00-\x1f\x7f-\x9f]*\Z", max_length=80)]
+Text = Annotated[str, Meta(max_length=2000)]
+Url = Annotated[str, Meta(pattern=r"^https?://[^\s\x00-\x1f\x7f]+\Z", max_length=500)]
+
+
+class Description(Record, kw_only=True, frozen=True):
+    """The submitter's own words. Whatever is empty was not stated."""
+
+    name: Name
+    summary: Text = ""
+    authors: list[Name] = field(default_factory=list)
+    links: dict[Name, Url] = field(default_factory=dict)
+    """By label, such as paper, code or weights."""
+    licence: Text = ""
+    parameters: Annotated[int, Meta(ge=0, le=10**15)] | None = None
+    training_data: Text = ""
+    """What the model learnt from before the evaluation."""
+    trained_on: list[Name] = field(default_factory=list)
+    """The tasks whose data is among that."""
+
+
+class EntryRecord(Record, kw_only=True, frozen=True):
+    """One run on one task. A submission may have several of a task, for other modes or tracks."""
+
+    task: Name
+    mode: Mode
+    model: Text
+    """As the run called it."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    external: bool = False
+    """Whether the predictions were made outside the evaluator."""
+    effort: Effort
+    provenance: Provenance
+    """Its `command` repeats the run."""
+    stem: Annotated[str, Meta(pattern=rf"^{STEM}\Z")]
+    """The name of its two files, before their endings."""
+
+
+class Index(Record, kw_only=True, frozen=True):
+    """submission.json"""
+
+    format_version: int = FORMAT_VERSION
+    description: Description
+    entries: Annotated[list[EntryRecord], Meta(min_length=1)]
+
+
+class EntryScores(Record, kw_only=True, frozen=True):
+    """An entry's file of scores."""
+
+    format_version: int = FORMAT_VERSION
+    results: Annotated[list[Result], Meta(min_length=1)]
+
+
+class Entry(EntryRecord, kw_only=True, frozen=True):
+    results: list[Result]
+    """One for each track."""
+
+
+@dataclass(frozen=True)
+class Submission:
+    folder: Path
+    description: Description
+    entries: list[Entry]
+
+    @property
+    def id(self) -> str:
+        """The folder's name, which is safe in a URL. The `name` is any text."""
+        return self.folder.name
+
+    @property
+    def name(self) -> str:
+        return self.description.name
+
+    def predictions_file(self, entry: EntryRecord) -> Path:
+        return self.folder / (entry.stem + PREDICTIONS)
+
+    def was_trained_on(self, task: str) -> bool:
+        return _data_set(task) in map(_data_set, self.description.trained_on)
+
+
+def _data_set(task: str) -> str:
+    """A `-core` or `-agreed` task is cut from the data of the task without that ending."""
+    return task.casefold().removesuffix("-agreed").removesuffix("-core")

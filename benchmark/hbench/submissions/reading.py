@@ -1,0 +1,50 @@
+"""Reading submissions, without data, torch or the network. No score is recomputed here."""
+
+from collections import Counter
+from pathlib import Path
+
+from msgspec.structs import asdict
+
+from hbench.documents import read_document
+from hbench.errors import HbenchError
+from hbench.submissions.format import INDEX, SCORES, Entry, EntryRecord, EntryScores, Index, Submission
+from hbench.submissions.layout import check_files, check_name, folder_name, submission_folders
+
+
+def read_submissions(folder: Path) -> list[Submission]:
+    """Every submission in `folder`, by name. One that is malformed raises HbenchError."""
+    paths = submission_folders(folder)
+    spellings = {path.name.casefold(): path.name for path in paths}
+    for path in paths:
+        check_name(path.name, [spellings[path.name.casefold()]])
+    return [read_submission(path) for path in paths]
+
+
+def read_submission(folder: Path) -> Submission:
+    check_files(folder)
+    index = read_document(folder / INDEX, Index)
+    if folder.name != (expected := folder_name(index.description.name)):
+        raise HbenchError(
+            f"{folder} holds a submission named {index.description.name!r}, which belongs in the folder "
+            f"{expected!r}. Rename one, so that the name cannot clash with another submission's."
+        )
+    entries = [_entry(folder, record) for record in index.entries]
+    places = Counter(place for entry in entries for place in places_of(entry))
+    if repeated := [place for place, count in places.items() if count > 1]:
+        raise HbenchError(f"{folder} has two results for {' '.join(repeated[0])}. Keep one.")
+    return Submission(folder, index.description, entries)
+
+
+def places_of(entry: Entry) -> list[tuple[str, str, str]]:
+    """A submission has one result for each task, track and mode."""
+    return [(result.task, result.track, result.mode) for result in entry.results]
+
+
+def _entry(folder: Path, record: EntryRecord) -> Entry:
+    path = folder / (record.stem + SCORES)
+    results = read_document(path, EntryScores).results
+    if any((result.task, result.mode) != (record.task, record.mode) or not result.metrics for result in results):
+        raise HbenchError(
+            f"{path} does not hold the {record.mode} scores on {record.task} that {INDEX} lists. Submit the run again."
+        )
+    return Entry(**asdict(record), results=results)
