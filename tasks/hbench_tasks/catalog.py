@@ -14,6 +14,7 @@ def _task(folder: str, name: str, importer: str, auditor: str | None = None) -> 
 TASKS = [
     _task("hapticcap", "hapticcap-core", "importer:import_core"),
     _task("physiclear", "physiclear", "importer:import_presses", "audit:frame_rate_shortcut"),
+    _task("laser", "eeg-laser", "importer:import_trials"),
     _task("demo", "demo-retrieval", "retrieval:generate"),
     _task("demo", "demo-touch", "touch:generate"),
     _task("demo", "demo-eeg", "eeg:generate"),
