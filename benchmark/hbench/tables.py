@@ -86,7 +86,7 @@ def _sheets(path: Path) -> Iterator[Rows]:
         workbook = CalamineWorkbook.from_path(path)
         for name in workbook.sheet_names:
             cells = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            yield ([_as_text(cell) for cell in row] for row in cells)
+            yield ([as_text(cell) for cell in row] for row in cells)
     except CalamineError as error:
         raise HbenchError(
             f"{path} cannot be read as a spreadsheet ({error}). Save it again, or as CSV."
@@ -99,10 +99,10 @@ def _json_lines(path: Path) -> Rows:
     except msgspec.DecodeError as error:
         raise HbenchError(f"{path} is not one JSON object a line ({error}).") from None
     names = list(dict.fromkeys(chain.from_iterable(records)))
-    return [names, *([_as_text(record.get(name)) for name in names] for record in records)]
+    return [names, *([as_text(record.get(name)) for name in names] for record in records)]
 
 
-def _as_text(cell: object) -> str:
+def as_text(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
     return "" if cell is None else str(cell)

@@ -1,0 +1,47 @@
+"""What the reader of each kind makes of a lab's files."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Literal, Protocol, cast
+
+import msgspec
+import polars as pl
+
+from hbench.files import sha256_of
+from hbench.manifest import Fold, KindName, Track
+from hbench.progress import track
+from hbench.task import Media
+
+
+@dataclass(frozen=True)
+class Dataset:
+    key: pl.DataFrame
+    """Without folds."""
+    tracks: list[Track]
+    media: Callable[[], Media]
+    check: Callable[[list[str]], list[Fold]]
+    """Reads every recording, refuses what is wrong and draws the folds. It may add to the notes that it gets."""
+    notes: list[str] = field(default_factory=list)
+    """What was left out or merged."""
+    inputs: Literal["waveforms", "features"] | None = None
+    choices: dict[str, Any] = field(default_factory=dict)
+
+
+class Reader(Protocol):
+    def files(self, spec: Any, root: Path) -> Iterable[Path]:
+        """Every file that the task depends on, found without decoding a recording."""
+
+    def read(self, spec: Any, root: Path) -> Dataset: ...
+
+
+def reader(kind: KindName) -> Reader:
+    return cast(Reader, import_module(f"hbench.own.{kind}.reader"))
+
+
+def digest_of_named(paths: Mapping[str, Path], *settings: object) -> str:
+    """Covers which name has which content, so that swapping two files changes it, and how they are read."""
+    digests = {name: sha256_of(paths[name]) for name in track(list(paths), "Checking files")}
+    return hashlib.sha256(msgspec.json.encode([digests, settings], order="sorted")).hexdigest()

@@ -1,0 +1,125 @@
+"""Trials from an .npz file."""
+
+import zipfile
+import zlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from hbench.errors import HbenchError, some_of
+from hbench.own.eeg.allowed import against_channel, against_name, listed, without
+from hbench.own.eeg.trials import Trials, digest_of_values
+from hbench.own.labels import WHERE
+from hbench.own.npy import read_array, read_shape
+from hbench.own.spec import EegSpec
+from hbench.tables import as_text
+
+T = TypeVar("T")
+MAX_BYTES = 8_000_000_000
+DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError)
+
+
+class Archive:
+    """Arrays by hbench's names, in any letter case."""
+
+    def __init__(self, path: Path, renamed: dict[str, str]) -> None:
+        self.path = path
+        try:
+            with zipfile.ZipFile(path) as archive:
+                members = archive.infolist()
+        except DAMAGED as error:
+            raise HbenchError(f"{path} is not an .npz file ({error}). Save it with numpy.savez.") from None
+        if sum(member.file_size for member in members) > MAX_BYTES:
+            raise HbenchError(
+                f"{path} unpacks to more than {MAX_BYTES // 10**9} GB, which is the limit. Save float32, or one "
+                ".fif file for each subject."
+            )
+        ours = {theirs.lower(): name.lower() for name, theirs in renamed.items()}
+        names = (member.filename.removesuffix(".npy").lower() for member in members)
+        self.members = {ours.get(name, name): member for name, member in zip(names, members, strict=True)}
+
+    def read(self, name: str, how: Callable[[IO[bytes], str, int], T]) -> T:
+        if (member := self.members.get(name.lower())) is None:
+            raise HbenchError(
+                f"{self.path} has no array `{name}`. It needs X, subject and ps, and has: {some_of(self.members, 8)}."
+            )
+        try:
+            with zipfile.ZipFile(self.path) as archive, archive.open(member) as file:
+                return how(file, f"`{name}` in {self.path}", member.file_size)
+        except DAMAGED as error:
+            raise HbenchError(f"{self.path} is damaged ({error}). Save it again.") from None
+
+    def texts(self, name: str, count: int, counted: str) -> list[str | None]:
+        values = self.read(name, read_array)
+        if values.shape not in ((count,), (count, 1), (1, count)):
+            raise HbenchError(
+                f"`{name}` in {self.path} has the shape {values.shape}, and X has {count:,} {counted}. It needs one "
+                "value for each; nothing is trimmed."
+            )
+        cells = (cell.decode(errors="replace") if isinstance(cell, bytes) else cell for cell in values.ravel().tolist())
+        return [None if cell != cell else as_text(cell).strip() or None for cell in cells]
+
+
+def read_archive(spec: EegSpec, path: Path) -> Trials:
+    archive = Archive(path, spec.columns)
+    shape, dtype = archive.read("X", read_shape)
+    if len(shape) not in (2, 3) or 0 in shape or dtype.kind not in "fiu":
+        raise HbenchError(
+            f"X in {path} is {dtype} of the shape {shape}. It must be real numbers: trials x channels x samples, or "
+            "trials x features."
+        )
+    columns = ["subject", "ps", *["sr"] * ("sr" in archive.members)]
+    labels = pl.DataFrame(
+        {name: archive.texts(name, shape[0], "trials") for name in columns}, dict.fromkeys(columns, pl.String)
+    ).with_columns(pl.Series(WHERE, [f"{path.name} X[{row}]" for row in range(shape[0])]))
+
+    notes: list[str] = []
+    waveforms = len(shape) == 3
+    kept, details = _allowed(archive, spec, shape[1], waveforms, notes)
+    if waveforms:
+        details["sfreq"] = _sampling_rate(archive)
+
+    @cache
+    def values() -> NDArray[Any]:
+        whole = archive.read("X", read_array)
+        return whole if len(kept) == shape[1] else whole[:, kept]
+
+    return Trials(
+        labels,
+        lambda rows: values()[rows],
+        lambda: digest_of_values(values(), details),
+        "waveforms" if waveforms else "features",
+        details,
+        notes,
+    )
+
+
+def _allowed(
+    archive: Archive, spec: EegSpec, count: int, waveforms: bool, notes: list[str]
+) -> tuple[list[int], dict[str, Any]]:
+    key, against = ("channels", against_channel) if waveforms else ("features", against_name)
+    patterns = spec.channels or spec.features
+    if "ch_names" not in archive.members:
+        if patterns:
+            raise HbenchError(f"{archive.path} has no `ch_names`, so its {key} cannot be chosen by name. Add it.")
+        return list(range(count)), {}
+    names = [name or "" for name in archive.texts("ch_names", count, key)]
+    if patterns:
+        kept = listed(patterns, names, key.removesuffix("s"))
+    else:
+        kept = without(names, {name: why for name in names if (why := against(name))}, key, notes)
+    return [index for index, name in enumerate(names) if name in kept], {"ch_names": kept}
+
+
+def _sampling_rate(archive: Archive) -> float | None:
+    if "sfreq" not in archive.members:
+        return None
+    rate = archive.read("sfreq", read_array)
+    if rate.size != 1 or rate.dtype.kind not in "fiu" or not 0 < rate.item() < np.inf:
+        raise HbenchError(f"`sfreq` in {archive.path} must be one positive number, in hertz.")
+    return float(rate.item())

@@ -1,0 +1,36 @@
+"""Trials and their labels, whatever file they came from."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Trials:
+    labels: pl.DataFrame
+    """`subject`, `ps`, perhaps `sr`, and `WHERE`, as text."""
+    values: Callable[[list[int]], NDArray[Any]]
+    """Of some rows of `labels`, in that order."""
+    digest: Callable[[], str]
+    inputs: Literal["waveforms", "features"]
+    details: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def as_float32(values: NDArray[Any]) -> NDArray[np.float32]:
+    """A value that is too large becomes infinite, and is then refused with the others."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.ascontiguousarray(values, "<f4")
+
+
+def digest_of_values(values: NDArray[Any], *settings: object) -> str:
+    """The same for the same numbers, however they were saved."""
+    digest = hashlib.sha256(repr((values.shape, settings)).encode())
+    for trial in values:
+        digest.update(as_float32(trial).data)
+    return digest.hexdigest()

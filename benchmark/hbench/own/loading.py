@@ -1,0 +1,116 @@
+"""A task from a task.toml. Nothing heavy is imported until the data is needed."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from msgspec.structs import replace
+
+from hbench.documents import read_document, write_document
+from hbench.errors import HbenchError
+from hbench.home import home
+from hbench.manifest import Finding, KindName, Manifest
+from hbench.own.spec import Spec, read_spec
+from hbench.task import Imported, Task
+
+if TYPE_CHECKING:
+    from hbench.data.store import AnswerKey
+
+
+def load_own_task(path: str | PathLike[str]) -> Task:
+    """The files are read and checked once for each state of their content."""
+    from hbench.own.dataset import digest_of_named, reader
+
+    path = Path(os.path.abspath(path))  # noqa: PTH100 (drops "..", and follows no link)
+    spec = read_spec(path)
+    files = [path, *reader(_kind(spec)).files(spec, path.parent)]
+    named = {str(file).removeprefix(str(path.parent)): file for file in files}
+    fingerprint = digest_of_named(named, spec.name, version("hbench"))
+    manifest = _pinned(_checked(spec, path, fingerprint), manifest_path(path))
+    return Task(manifest, OwnImporter(path), path, fingerprint, reading_notes)
+
+
+def packaged_task(path: str | PathLike[str]) -> Task:
+    """A frozen task.toml, for the `hbench.tasks` entry point of a package. Only its manifest is read."""
+    path = Path(path).absolute()
+    frozen = manifest_path(path)
+    if not frozen.exists():
+        raise HbenchError(f"{frozen} is missing. Run `hbench data freeze` on {path.name}, and ship both files.")
+    return Task(read_document(frozen, Manifest), OwnImporter(path), frozen, auditor=reading_notes)
+
+
+def manifest_path(path: Path) -> Path:
+    """Where `hbench data freeze` pins a task.toml."""
+    return path.with_suffix(".frozen.json")
+
+
+@dataclass(frozen=True)
+class OwnImporter:
+    path: Path
+
+    def __call__(self, manifest: Manifest, source: Path | None) -> Imported:
+        from hbench.data.folds import with_folds
+        from hbench.own.dataset import reader
+
+        dataset = reader(manifest.kind).read(read_spec(self.path), source or self.path.parent)
+        key = with_folds(dataset.key, manifest.folds) if manifest.folds else dataset.key
+        return Imported(key, dataset.media)
+
+
+def reading_notes(key: "AnswerKey") -> list[Finding]:
+    return [Finding(topic="reading", text=note) for note in key.manifest.choices.get("notes", ())]
+
+
+def _kind(spec: Spec) -> KindName:
+    return cast(KindName, spec.__struct_config__.tag)
+
+
+def _checked(spec: Spec, path: Path, fingerprint: str) -> Manifest:
+    from hbench.own.dataset import reader
+    from hbench.progress import say
+
+    cached = home() / "own" / f"{fingerprint}.json"
+    with suppress(HbenchError):
+        return read_document(cached, Manifest)
+    dataset = reader(_kind(spec)).read(spec, path.parent)
+    notes = list(dataset.notes)
+    folds = dataset.check(notes)
+    for note in notes:
+        say(f"{spec.name}: {note}")
+    manifest = Manifest(
+        name=spec.name,
+        version=spec.version,
+        kind=_kind(spec),
+        title=spec.title or spec.name,
+        description=spec.description,
+        licence=spec.licence,
+        redistributable=spec.redistributable,
+        credit=spec.credit,
+        citation=spec.citation,
+        homepage=spec.homepage,
+        inputs=dataset.inputs,
+        tracks=dataset.tracks,
+        folds=folds,
+        choices=dataset.choices | {"notes": notes},
+    )
+    write_document(cached, manifest)
+    return manifest
+
+
+def _pinned(manifest: Manifest, path: Path) -> Manifest:
+    """The pins hold until the task.toml names a later version."""
+    if not path.exists():
+        return manifest
+    frozen = read_document(path, Manifest)
+    if manifest.version < frozen.version:
+        raise HbenchError(
+            f"{path} pins version {frozen.version}, and the task says {manifest.version}. Versions only go up."
+        )
+    if manifest.version > frozen.version:
+        return manifest
+    measured = ("key_digest", "media_digest", "folds", "counts", "chance", "audit", "references", "hub")
+    return replace(manifest, **{name: getattr(frozen, name) for name in measured})
