@@ -1,0 +1,27 @@
+"""The screen of a search for copies: which few pairs deserve an exact check."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+SCORES_AT_ONCE = 4_000_000
+
+
+def unit_rows(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    """A row of zeros stays one."""
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.asarray(vectors / np.where(lengths > 0, lengths, 1), np.float32)
+
+
+def nearest_pairs(
+    queries: NDArray[np.float32], others: NDArray[np.float32], floor: float, count: int
+) -> list[tuple[int, int]]:
+    """For each query, up to `count` rows of `others` whose dot product with it reaches `floor`."""
+    pairs: list[tuple[int, int]] = []
+    step = max(1, SCORES_AT_ONCE // max(1, len(others)))
+    for start in range(0, len(queries), step):
+        for query, scores in enumerate(queries[start : start + step] @ others.T, start):
+            close = np.flatnonzero(scores >= floor)
+            if len(close) > count:
+                close = close[np.argpartition(scores[close], -count)[-count:]]
+            pairs += [(query, other) for other in close.tolist()]
+    return pairs
