@@ -95,6 +95,4 @@ def _image(frame: av.VideoFrame) -> Image:
 
 
 def _unreadable(path: Path, reason: str) -> HbenchError:
-    return HbenchError(
-        f"The video {path} cannot be read: {reason}. Check the path, or copy or download it again."
-    )
+    return HbenchError(f"The video {path} cannot be read: {reason}. Check the path, or copy or download it again.")

@@ -1,0 +1,135 @@
+"""Any OpenCLIP model, zero-shot: the baseline of the TLV paper."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import open_clip
+import torch
+from PIL.Image import Image
+
+from hbench.errors import HbenchError, some_of
+from hbench_baselines.torch_support import choose_device, downloading
+from hbench_baselines.touch.framing import framing
+
+RANDOM = "random"
+TINY = "tiny"
+"""Our own architecture of 1.8 million parameters, for trying a pipeline without a network."""
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A loaded model, frozen and in float32."""
+
+    module: Any
+    prepare: Callable[[Image], torch.Tensor]
+    tokenizer: Callable[[list[str]], torch.Tensor]
+    device: torch.device
+
+    def encode_text(self, texts: Sequence[str]) -> torch.Tensor:
+        embeddings: torch.Tensor = self.module.encode_text(self.tokenizer(list(texts)).to(self.device))
+        return embeddings
+
+
+@dataclass(frozen=True)
+class ClipName:
+    """An architecture, and its weights: one of OpenCLIP's tags, a file, or `random`."""
+
+    architecture: str
+    weights: str
+
+    @classmethod
+    def parse(cls, name: str) -> "ClipName":
+        if TINY not in open_clip.list_models():
+            open_clip.add_model_config(Path(__file__).with_name(f"{TINY}.json"))
+        if name == f"{TINY}-{RANDOM}":
+            return cls(TINY, RANDOM)
+        architecture, _, weights = str(name).partition("/")
+        if architecture not in open_clip.list_models():
+            raise HbenchError(
+                f"OpenCLIP has no architecture {architecture!r}. Name a model as in ViT-B-32/laion2b_s34b_b79k; "
+                "open_clip.list_pretrained() gives them all."
+            )
+        if "vision_cfg" not in open_clip.get_model_config(architecture):
+            raise HbenchError(f"{architecture} has no image encoder. Choose another, such as ViT-B-32.")
+        tags = open_clip.list_pretrained_tags_by_model(architecture)
+        if weights == RANDOM or weights in tags:
+            return cls(architecture, weights)
+        if not (file := Path(weights).expanduser()).is_file():
+            raise HbenchError(
+                f"{weights!r} names no weights of {architecture}. After '{architecture}/', give the path of a "
+                f"file or one of: {some_of([*tags, RANDOM], 20)}."
+            )
+        return cls(architecture, str(file.absolute()))
+
+    @property
+    def caveat(self) -> str:
+        return f"stand-in: {self.architecture} with random weights" if self.weights == RANDOM else ""
+
+    def load(self, device: torch.device, preprocess: str = "own", seed: int = 0) -> Clip:
+        frame = framing(preprocess)
+        with downloading(f"{self.architecture}/{self.weights}"):
+            module, transform = self._create(seed)
+            tokenizer = open_clip.get_tokenizer(self.architecture)
+        module.to(device).eval().requires_grad_(False)
+        return Clip(module, lambda image: transform(frame(image)), tokenizer, device)
+
+    def _create(self, seed: int) -> tuple[Any, Callable[[Image], torch.Tensor]]:
+        # OpenCLIP logs what `caveat` and our errors already say.
+        logger = logging.getLogger("open_clip.factory")
+        was_disabled, logger.disabled = logger.disabled, True
+        try:
+            with torch.random.fork_rng(devices=[]):
+                torch.default_generator.manual_seed(seed)
+                module, _, transform = open_clip.create_model_and_transforms(
+                    self.architecture,
+                    pretrained=None if self.weights == RANDOM else self.weights,
+                    pretrained_text=False,
+                    weights_only=True,
+                )
+        except Exception as error:
+            # A foreign file can fail in any way, at any depth of OpenCLIP's conversions.
+            if Path(self.weights).is_absolute():
+                raise HbenchError(
+                    f"{self.weights} does not hold plain weights of {self.architecture}. Check the architecture, "
+                    "and save its state_dict alone, preferably as .safetensors."
+                ) from error
+            if str(error).startswith("Failed to download"):
+                raise OSError(f"{str(error).splitlines()[0].rstrip('.')}.") from error
+            raise
+        finally:
+            logger.disabled = was_disabled
+        return module, transform
+
+
+class OpenClip:
+    """`name` is "architecture/weights". `seed` matters only to random weights."""
+
+    def __init__(self, name: str, preprocess: str = "own", seed: int = 0, device: str | None = None) -> None:
+        framing(preprocess)
+        self._name = ClipName.parse(name)
+        self._preprocess = preprocess
+        self._seed = seed
+        self._device = choose_device(device)
+        self.note = self._name.caveat
+
+    @cached_property
+    def _clip(self) -> Clip:
+        return self._name.load(self._device, self._preprocess, self._seed)
+
+    @property
+    def parameters(self) -> int:
+        return sum(parameter.numel() for parameter in self._clip.module.parameters())
+
+    @torch.no_grad()
+    def encode_touch(self, images: Sequence[Image]) -> torch.Tensor:
+        pixels = torch.stack([self._clip.prepare(image) for image in images])
+        embeddings: torch.Tensor = self._clip.module.encode_image(pixels.to(self._device))
+        return embeddings.cpu()
+
+    @torch.no_grad()
+    def encode_text(self, texts: Sequence[str]) -> torch.Tensor:
+        return self._clip.encode_text(texts).cpu()

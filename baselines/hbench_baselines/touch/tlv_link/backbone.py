@@ -1,0 +1,93 @@
+"""The frozen image and text towers that TLV-Link starts from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import torch
+
+from hbench.errors import HbenchError
+from hbench_baselines.feature_cache import digest_of
+from hbench_baselines.torch_support import weights_digest
+from hbench_baselines.touch.tlv_link.settings import Settings
+from hbench_baselines.touch.towers import ImageTower
+
+if TYPE_CHECKING:
+    from hbench_baselines.touch.open_clip_model import Clip
+
+HUB = "hf:"
+
+
+@dataclass(frozen=True)
+class Backbone:
+    image: ImageTower
+    encode_text: Callable[[Sequence[str]], torch.Tensor]
+    text_width: int
+    module: torch.nn.Module
+    aligned: bool
+    """Whether the two towers already share a space."""
+    caveat: str = ""
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(weights_digest(self.module))
+
+
+def backbone_loader(settings: Settings, device: torch.device) -> Callable[[], Backbone]:
+    """Checks the name at once, and leaves the loading for later. Each library is imported only if it is used."""
+    if settings.backbone.startswith(HUB):
+        image, _, text = settings.backbone.removeprefix(HUB).partition("+")
+        if not (image and text):
+            raise HbenchError(f"The backbone {settings.backbone} needs two names: {HUB}DINOV2+SENTENCE_ENCODER.")
+        if settings.preprocess != "own":
+            raise HbenchError("`preprocess` applies to OpenCLIP backbones alone. Leave it out.")
+        return lambda: _hub_backbone(image, text, device)
+
+    from hbench_baselines.touch.open_clip_model import ClipName
+
+    name = ClipName.parse(settings.backbone)
+    return lambda: clip_backbone(name.load(device, settings.preprocess), settings, name.caveat)
+
+
+def clip_backbone(clip: "Clip", settings: Settings, caveat: str) -> Backbone:
+    import open_clip
+
+    visual = clip.module.visual
+    if not isinstance(visual, open_clip.transformer.VisionTransformer):
+        raise HbenchError(
+            f"TLV-Link adapts OpenCLIP's own vision transformer, which {settings.backbone} does not have. "
+            "Use ViT-B-32, ViT-L-14 or another of that family."
+        )
+    image = ImageTower(
+        module=visual,
+        prepare=clip.prepare,
+        stem=visual._embeds,
+        blocks=list(visual.transformer.resblocks),
+        pool=lambda tokens: visual._pool(tokens)[0] @ visual.proj,
+        attention="attn",
+        width=visual.output_dim,
+        device=clip.device,
+        recipe=(settings.backbone, settings.preprocess, repr(visual.preprocess_cfg), open_clip.__version__),
+    )
+    return Backbone(image, clip.encode_text, image.width, clip.module, aligned=True, caveat=caveat)
+
+
+def _hub_backbone(image_name: str, text_name: str, device: torch.device) -> Backbone:
+    from transformers import AutoTokenizer
+
+    from hbench_baselines.touch.dinov2 import dinov2_tower
+    from hbench_baselines.touch.pretrained import from_pretrained, frozen_model
+
+    image = dinov2_tower(image_name, device)
+    encoder = frozen_model(text_name, device)
+    tokenizer = from_pretrained(AutoTokenizer, text_name)
+
+    def encode_text(texts: Sequence[str]) -> torch.Tensor:
+        inputs = tokenizer(list(texts), padding=True, truncation=True, return_tensors="pt").to(device)
+        real = inputs["attention_mask"][..., None]
+        mean: torch.Tensor = (encoder(**inputs).last_hidden_state * real).sum(1) / real.sum(1)
+        return mean
+
+    both = torch.nn.ModuleList([image.module, encoder])
+    return Backbone(image, encode_text, encoder.config.hidden_size, both, aligned=False)

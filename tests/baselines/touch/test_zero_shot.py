@@ -1,0 +1,132 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import open_clip
+import pytest
+import torch
+import transformers
+from PIL import Image
+from safetensors.torch import save_file
+from torchvision import transforms
+
+from hbench.errors import HbenchError, UnavailableError
+from hbench_baselines.touch.hub_model import HubModel
+from hbench_baselines.touch.open_clip_model import ClipName, OpenClip
+
+TEXTS = ["soft", "a rough and hard surface"]
+IMAGES = [Image.fromarray(pixels) for pixels in np.random.default_rng(0).integers(0, 256, (2, 90, 120, 3), np.uint8)]
+
+
+@pytest.fixture(scope="module")
+def reference():
+    """The tiny architecture and its preprocessing, made by OpenCLIP alone."""
+    model, _, transform = open_clip.create_model_and_transforms(ClipName.parse("tiny-random").architecture)
+    return model.eval().requires_grad_(False), transform
+
+
+@pytest.mark.parametrize(("file", "save"), [("w.safetensors", save_file), ("w.pt", torch.save)])
+def test_a_weights_file_gives_open_clips_own_embeddings(reference, file, save):
+    theirs, transform = reference
+    save(theirs.state_dict(), file)
+    ours = OpenClip(f"tiny/{file}", device="cpu")
+    assert torch.equal(ours.encode_touch(IMAGES), theirs.encode_image(torch.stack(list(map(transform, IMAGES)))))
+    assert torch.equal(ours.encode_text(TEXTS), theirs.encode_text(open_clip.tokenize(TEXTS, 32)))
+    assert ours.note == ""
+
+
+def test_vit_lens_preprocessing_is_a_resize_to_256_and_a_crop_to_224(reference):
+    theirs, transform = reference
+    crop = transforms.Compose([transforms.Resize(256, Image.Resampling.BICUBIC), transforms.CenterCrop(224)])
+    save_file(theirs.state_dict(), "w.safetensors")
+    ours = OpenClip("tiny/w.safetensors", preprocess="vit-lens", device="cpu").encode_touch(IMAGES[:1])
+    assert torch.equal(ours, theirs.encode_image(transform(crop(IMAGES[0]))[None]))
+
+
+def test_random_weights_follow_the_seed_and_are_called_a_stand_in():
+    first, again, other = (OpenClip("tiny/random", seed=seed) for seed in (0, 0, 1))
+    assert torch.equal(first.encode_touch(IMAGES), again.encode_touch(IMAGES))
+    assert not torch.equal(first.encode_touch(IMAGES), other.encode_touch(IMAGES))
+    assert first.note.startswith("stand-in")
+
+
+class Marker:
+    def __reduce__(self):
+        return Path.touch, (Path("ran"),)
+
+
+@pytest.mark.parametrize("content", [{"weight": Marker()}, {"weight": torch.ones(1)}, [1], b"", b"text"])
+def test_a_file_that_is_not_plain_weights_is_refused_and_never_run(content):
+    if isinstance(content, bytes):
+        Path("w.pt").write_bytes(content)
+    else:
+        torch.save(content, "w.pt")
+    with pytest.raises(HbenchError, match="does not hold plain weights"):
+        OpenClip("tiny/w.pt").encode_text(TEXTS)
+    assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"name": "ViT-Z/openai"}, "no architecture"),
+        ({"name": "ViT-B-32"}, "laion2b_s34b_b79k"),
+        ({"name": "ViT-B-32/missing.pt"}, "names no weights"),
+        ({"name": "tiny/random", "preprocess": "vitlens"}, "Did you mean 'vit-lens'"),
+    ],
+)
+def test_bad_names_are_refused_at_once(settings, message):
+    with pytest.raises(HbenchError, match=message):
+        OpenClip(**settings)
+
+
+def test_a_failed_download_is_told_from_a_broken_model(monkeypatch):
+    def refuse(*_, **__):
+        raise ConnectionError("offline")
+
+    monkeypatch.setattr(open_clip.factory, "download_pretrained", refuse)
+    with pytest.raises(UnavailableError, match="offline"):
+        OpenClip("ViT-B-32/laion2b_s34b_b79k").encode_text(TEXTS)
+
+
+@pytest.mark.parametrize("family", ["CLIP", "Siglip"])
+def test_a_hub_model_gives_the_similarities_of_its_own_forward_pass(tiny_towers, family):
+    shape = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = getattr(transformers, f"{family}Config")(
+        text_config={**shape, "vocab_size": 11, "max_position_embeddings": 12, "bos_token_id": 2, "eos_token_id": 3},
+        vision_config={**shape, "image_size": 224, "patch_size": 56},
+    )
+    theirs = getattr(transformers, f"{family}Model")(config).eval()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_towers[1], model_input_names=["input_ids"])
+    processor = getattr(transformers, f"{family}Processor")(
+        getattr(transformers, f"{family}ImageProcessor")(), tokenizer
+    )
+    theirs.save_pretrained("model")
+    processor.save_pretrained("model")
+    expected = theirs(**processor(text=TEXTS, images=IMAGES, padding="max_length", max_length=12, return_tensors="pt"))
+    ours = HubModel("model", device="cpu")
+    normalize = torch.nn.functional.normalize
+    torch.testing.assert_close(normalize(ours.encode_touch(IMAGES)), expected.image_embeds)
+    torch.testing.assert_close(normalize(ours.encode_text(TEXTS[:1])), expected.text_embeds[:1])
+    assert len(ours.encode_text(["soft " * 100])) == 1
+
+
+def test_a_hub_model_without_both_encoders_is_refused(tiny_towers):
+    with pytest.raises(HbenchError, match="does not embed both"):
+        HubModel(str(tiny_towers[0])).encode_touch(IMAGES)
+
+
+def test_a_hub_model_with_missing_weights_is_refused(tiny_towers, tmp_path):
+    (tmp_path / "config.json").write_bytes((tiny_towers[0] / "config.json").read_bytes())
+    save_file({"layernorm.bias": torch.zeros(32)}, "model.safetensors")
+    with pytest.raises(HbenchError, match="lacks the weights"):
+        HubModel(str(tmp_path)).encode_touch(IMAGES)
+
+
+def test_code_that_comes_with_a_hub_model_is_never_run(tmp_path):
+    Path("own.py").write_text("open('ran', 'w').close()")
+    config = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config", "AutoModel": "own.Model"}}
+    Path("config.json").write_text(json.dumps(config))
+    with pytest.raises(HbenchError, match="never runs code"):
+        HubModel(str(tmp_path)).encode_text(TEXTS)
+    assert not Path("ran").exists()
