@@ -1,5 +1,57 @@
-"""Commands."""
+"""hbench analyse and hbench inspect"""
+
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from hbench.cli import options
+from hbench.report.table import Format
+
 app = typer.Typer()
+
+RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="The folder that `hbench evaluate` printed.")]
+
+
+@app.command()
+def analyse(
+    run: RunPath,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where tables and plots go. By default, RUN/analysis.")
+    ] = None,
+    form: options.Form = Format.terminal,
+    refits: Annotated[
+        int, typer.Option(metavar="N", min=0, help="Also test against chance by training again, N times over.")
+    ] = 0,
+) -> None:
+    """Analyse an EEG run as the stimulus against self-report paper does, in tables and plots."""
+    from hbench.analysis import report
+    from hbench.progress import say, track
+    from hbench.runs.run import load_run
+
+    finished = load_run(run)
+    folder = out or finished.path / "analysis"
+    with options.quiet_stdout():
+        analyses = report.analyse(finished, refits)
+    for analysis in analyses:
+        for table in (table for section in analysis.sections for table in section.tables):
+            table.show(form)
+        for section in track(analysis.sections, "Drawing"):
+            section.save(folder, analysis.task, form)
+        for remark in analysis.left_out:
+            say(remark)
+    say(f"Saved the tables and plots in {folder}")
+
+
+@app.command()
+def inspect(
+    run: RunPath,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The page to write. By default, RUN/report.html.")
+    ] = None,
+) -> None:
+    """Write one self-contained HTML page that shows what a run got right and wrong."""
+    from hbench.inspection.page import write_report
+    from hbench.runs.run import load_run
+
+    print(f"Wrote {write_report(load_run(run), out)}")

@@ -1,0 +1,1 @@
+"""The analysis of the stimulus against self-report paper, for any EEG run."""

@@ -1,0 +1,87 @@
+"""The page: scores, each task as its kind shows it, and provenance."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from hbench.analysis.report import analyse_task
+from hbench.documents import to_json
+from hbench.errors import HbenchError, UnavailableError
+from hbench.files import write_atomically
+from hbench.inspection import touch, vibration, waveforms
+from hbench.inspection.embedding import plot_address
+from hbench.manifest import KindName
+from hbench.report.scores import percent
+from hbench.report.table import Table
+from hbench.runs.run import Run
+
+MOST_ROWS = 100
+MOST_COLUMNS = 32
+LONGEST_TEXT = 300
+VIEWS: dict[KindName, Callable[[Run, str], object]] = {
+    "retrieval": vibration.view,
+    "touch": touch.view,
+    "eeg": analyse_task,
+}
+"""Each is shown by the template of its kind's name, and has a list `left_out`."""
+
+
+def write_report(run: Run, target: Path | None = None) -> Path:
+    target = (target or run.path / "report.html").absolute()
+    if target.is_dir():
+        target /= f"{run.path.absolute().name}.html"
+    if target.suffix.lower() not in (".html", ".htm"):
+        raise HbenchError(f"{target} would not open in a browser. Give --out a name that ends in .html.")
+    write_atomically(target, render(run))
+    return target
+
+
+def render(run: Run) -> str:
+    environment = Environment(
+        loader=PackageLoader("hbench.inspection"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"percent": percent, "address": plot_address}
+    environment.globals |= {
+        "most_rows": MOST_ROWS,
+        "most_columns": MOST_COLUMNS,
+        "longest_text": LONGEST_TEXT,
+        "wave_box": f"0 {-waveforms.HALF_HEIGHT} {waveforms.COLUMNS} {2 * waveforms.HALF_HEIGHT}",
+    }
+    tasks = [_task(run, name, scores) for name, scores in zip(run.efforts, run.tables(), strict=True)]
+    return environment.get_template("page.html").render(run=run, tasks=tasks, provenance=list(_provenance(run)))
+
+
+def _task(run: Run, name: str, scores: Table) -> dict[str, object]:
+    manifest = run.task(name).manifest
+    try:
+        view, missing = VIEWS[manifest.kind](run, name), ""
+    except UnavailableError as error:
+        view, missing = None, f"Only the scores are shown, because the task's labels are not at hand. {error}"
+    return {"manifest": manifest, "scores": scores, "view": view, "missing": missing}
+
+
+def _provenance(run: Run) -> Iterator[tuple[str, str]]:
+    plan, provenance = run.plan, run.provenance
+    origin = "predictions made elsewhere" if plan.external else "a live object"
+    yield "Command", provenance.command or f"None: the run is of {origin}."
+    yield "Started", provenance.started
+    yield "Settings", to_json(plan.settings, indent=0) if plan.settings else "the model's defaults"
+    yield "Seeds", str(plan.seeds)
+    yield "Model's code", plan.code_digest or "not recorded"
+    for planned in plan.tasks:
+        effort = run.efforts[planned.name]
+        facts = [
+            f"version {planned.version}",
+            f"key {planned.digest}",
+            f"media {planned.media_digest or 'not recorded'}",
+        ]
+        facts += [f"{effort.seconds:,.1f} s over all folds"] if effort.seconds is not None else []
+        facts += [f"{effort.parameters:,} parameters"] if effort.parameters else []
+        yield planned.name, ", ".join(facts)
+    for label, entries in (("Hardware", provenance.hardware), ("Libraries", provenance.versions)):
+        yield label, ", ".join(f"{name} {value}" for name, value in entries.items())
