@@ -99,10 +99,10 @@ class Encoders:
         return scores
 
     def _probe_similarity(self, queries: Vectors, texts: Vectors, together: Vectors) -> None:
-        if len(queries) > 1 and not self.transductive:
-            alone = self._own_similarity(queries[:1], texts)[0]
-            if _differ(alone - alone.mean(), together[0] - together[0].mean()):
-                self.transductive = not _differ(alone, self._own_similarity(queries[:1], texts)[0])
+        for row in (0, len(queries) - 1) if len(queries) > 1 and not self.transductive else ():
+            alone = self._own_similarity(queries[[row]], texts)[0]
+            if _differ(alone - alone.mean(), together[row] - together[row].mean()):
+                self.transductive |= not _differ(alone, self._own_similarity(queries[[row]], texts)[0])
 
 
 def as_floats(output: Any, method: str) -> Vectors:

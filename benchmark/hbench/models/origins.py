@@ -156,11 +156,12 @@ def find_origin(model: object) -> Origin:
     path = Path(place).expanduser().absolute()
     module = path.name.removesuffix(".py")
     top = module if (path.parent / f"{module}.py").is_file() else module.partition(".")[0]
-    if module and (path.parent / f"{top}.py").is_file() | (path.parent / top / "__init__.py").is_file():
+    nested = module.replace(".", "/")
+    if module and any(
+        (path.parent / file).is_file() for file in (f"{top}.py", f"{nested}.py", f"{nested}/__init__.py")
+    ):
         return LocalOrigin(path.parent, module, attribute, local_sources(path.parent, top))
     if all(part.isidentifier() for part in place.split(".")) and not place.endswith(".py"):
-        if any(Path(*place.split(".")).parent.glob(f"{place.rpartition('.')[2]}.py")):  # A package without __init__.
-            return LocalOrigin(path.parent, module, attribute, local_sources(path.parent, top))
         if top in sys.modules or find_spec(top):
             return InstalledOrigin(place, attribute)
         raise HbenchError(

@@ -1,0 +1,66 @@
+"""The parts of an audit that several kinds share."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from hbench import kinds
+from hbench.data.folds import fold_names, side
+from hbench.data.store import AnswerKey
+from hbench.errors import some_of
+from hbench.manifest import Finding, plural
+
+ROLES = ("train", "validation", "test")
+
+
+def counted(count: int, unit: str) -> str:
+    return f"{count:,} {unit if count == 1 else plural(unit)}"
+
+
+def fold_sizes(table: pl.DataFrame, column: str, unit: str) -> Finding:
+    """`column` names each `unit` once."""
+    sizes = {fold: [side(table, fold, role)[column].n_unique() for role in ROLES] for fold in fold_names(table)}
+    listed = "; ".join(" / ".join(f"{size:,}" for size in fold) for fold in sizes.values())
+    return Finding(
+        topic="folds",
+        text=f"{counted(len(sizes), 'fold')}, with {plural(unit)} in {' / '.join(ROLES)}: {listed}.",
+        figures={f"{fold} {role}": size for fold in sizes for role, size in zip(ROLES, sizes[fold], strict=True)},
+    )
+
+
+def on_both_sides(table: pl.DataFrame, column: str) -> Finding:
+    parted = pl.any_horizontal(pl.col(fold).n_unique() > 1 for fold in fold_names(table))
+    values = table.drop_nulls(column).group_by(column).agg(parted.alias("on both sides"))
+    shared = values.filter("on both sides")[column].sort()
+    text = f"No {column} is on both sides of a fold, of {len(values):,}."
+    if len(shared):
+        text = f"On both sides of a fold: {len(shared):,} of {counted(len(values), column)} ({some_of(shared)})."
+    return Finding(topic="overlap", text=text, figures={f"shared {plural(column)}": len(shared)}, leak=len(shared) > 0)
+
+
+def copies_across_folds(table: pl.DataFrame, copies: Sequence[tuple[str, str, float]], unit: str, how: str) -> Finding:
+    """`how` says which copies the search finds."""
+    roles = {name: rest for name, *rest in table.select("id", *fold_names(table)).iter_rows()}
+    across = [copy for copy in copies if roles[copy[0]] != roles[copy[1]]]
+    together = [copy for copy in copies if roles[copy[0]] == roles[copy[1]]]
+
+    def named(pairs: Sequence[tuple[str, str, float]]) -> str:
+        return some_of(f"{one} and {other} (r = {correlation:.3f})" for one, other, correlation in pairs)
+
+    text = f"No {unit} has a copy ({how}) on another side of a fold."
+    if across:
+        text = f"{counted(len(across), 'pair')} of copies ({how}) on both sides of a fold: {named(across)}."
+    if together:
+        text += f" Copies that stay on one side: {named(together)}."
+    figures = {"copies": len(copies), "copies across folds": len(across)}
+    return Finding(topic="copies", text=text, figures=dict(figures), leak=bool(across))
+
+
+def majority_classes(key: AnswerKey) -> Iterator[Finding]:
+    for track in key.manifest.tracks:
+        truth = kinds.scoring(key.manifest.kind).expected(key, track)["truth"]
+        name, count = truth.value_counts().sort("count", "truth", descending=[True, False]).row(0)
+        text = f"{track.name}: the majority class is {name!r}, {count / len(truth):.2%} of {len(truth):,} tested."
+        if absent := [known for known in track.classes if known not in truth]:
+            text += f" Never tested: {some_of(absent)}."
+        yield Finding(topic="majority", text=text, figures={track.name: round(count / len(truth), 6)})
