@@ -1,0 +1,1 @@
+"""Quicker ways to compute the same functions as braindecode's networks."""

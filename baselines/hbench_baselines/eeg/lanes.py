@@ -1,0 +1,87 @@
+"""What lets folds take turns on one device without touching each other. All CUDA calls are here."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import Tensor
+
+STEPS_BEFORE_CAPTURE = 3
+
+
+class Lane:
+    """A fold's own random numbers, so that its result does not depend on the folds beside it."""
+
+    def __init__(self, generator: torch.Generator) -> None:
+        self.generator = generator
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        with torch.random.fork_rng(devices=[]):
+            torch.set_rng_state(self.generator.get_state())
+            yield
+            self.generator.set_state(torch.get_rng_state())
+
+    def repeating(self, step: Callable[[Tensor], None]) -> Callable[[Tensor], None]:
+        """`step`, for many calls inside this lane with arguments of one shape."""
+        return step
+
+    def wait(self) -> None:
+        """Return once the device has done all the work that it was given."""
+
+
+class CudaLane(Lane):
+    """Also a stream: these networks' kernels are small, so those of several folds fit side by side."""
+
+    def __init__(self, device: torch.device, seed: int) -> None:
+        self.stream = torch.cuda.Stream(device)
+        super().__init__(torch.Generator(self.stream.device).manual_seed(seed))
+        self.wait()  # The data and the weights were sent on another stream.
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        # Graphs that were captured with one generator state would race for its offset when replayed.
+        default = torch.cuda.default_generators[self.stream.device.index]
+        outer = default.graphsafe_get_state()
+        default.graphsafe_set_state(self.generator)
+        try:
+            with (
+                torch.cuda.device(self.stream.device),
+                torch.cuda.stream(self.stream),
+                torch.backends.cudnn.flags(enabled=True, deterministic=True),
+            ):
+                yield
+        finally:
+            default.graphsafe_set_state(outer)
+
+    def repeating(self, step: Callable[[Tensor], None]) -> Callable[[Tensor], None]:
+        return _GraphedStep(step, self.stream)
+
+    def wait(self) -> None:
+        torch.cuda.synchronize(self.stream.device)
+
+
+class _GraphedStep:
+    """The first steps run as usual, which sets up the optimiser and the FFT plans. The rest are replays."""
+
+    def __init__(self, step: Callable[[Tensor], None], stream: torch.cuda.Stream) -> None:
+        self.step, self.stream = step, stream
+        self.graph = torch.cuda.CUDAGraph()
+        self.calls = 0
+
+    def __call__(self, argument: Tensor) -> None:
+        self.calls += 1
+        if self.calls <= STEPS_BEFORE_CAPTURE:
+            self.step(argument)
+            return
+        if self.calls == STEPS_BEFORE_CAPTURE + 1:
+            self.argument = argument.clone()
+            # On the fold's own stream, or the graphs would share one cuBLAS workspace.
+            with torch.cuda.graph(self.graph, stream=self.stream):
+                self.step(self.argument)
+        self.argument.copy_(argument)
+        self.graph.replay()
+
+
+def open_lane(device: torch.device, seed: int) -> Lane:
+    return CudaLane(device, seed) if device.type == "cuda" else Lane(torch.Generator().manual_seed(seed))
