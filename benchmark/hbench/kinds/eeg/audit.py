@@ -1,0 +1,95 @@
+"""What could flatter or limit an EEG score: the order of the trials, lopsided subjects, repeated trials."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from hbench.data.store import AnswerKey, Frozen
+from hbench.errors import some_of
+from hbench.kinds.eeg.duplicates import find_copies
+from hbench.kinds.eeg.protocol import Subjects, folds
+from hbench.kinds.eeg.scoring import match_ratios
+from hbench.kinds.findings import counted, majority_classes
+from hbench.manifest import Finding, Track
+from hbench.progress import track as progress
+from hbench.stats.classification import accuracy, balanced_accuracy
+
+MEDIA_CHECKS = "trials repeated across subjects"
+FEW_TRIALS = 5
+
+
+def of_key(key: AnswerKey) -> Iterator[Finding]:
+    table = key.table
+    sizes = table["subject"].unique_counts().to_list()
+    yield Finding(
+        topic="folds",
+        text=f"{len(sizes)} folds, each testing one subject on {min(sizes):,} to {max(sizes):,} trials.",
+        figures={"folds": len(sizes), "fewest trials": min(sizes), "most trials": max(sizes)},
+    )
+    yield from majority_classes(key)
+    if "sr" in table.columns:
+        yield _match_ratio(table)
+    yield from (_thin_classes(table, track) for track in key.manifest.tracks)
+    yield from (_position_shortcut(table, track) for track in key.manifest.tracks)
+
+
+def of_media(frozen: Frozen) -> Iterator[Finding]:
+    subjects = Subjects(frozen)
+    copies = find_copies((name, subjects.trials(name)) for name in progress(folds(frozen.key), "Comparing trials"))
+    text = "No trial is repeated, value for value, in another subject."
+    if copies:
+        ids = {
+            (subject, position): name for name, subject, position in subjects.table["id", "subject", "position"].rows()
+        }
+        pairs = some_of(f"{ids[one]} and {ids[other]}" for one, other in copies)
+        text = f"{counted(len(copies), 'trial')} repeated in another subject: {pairs}."
+    yield Finding(topic="copies", text=text, figures={"copies across folds": len(copies)}, leak=bool(copies))
+
+
+def _match_ratio(table: pl.DataFrame) -> Finding:
+    if set(table["ps"]).isdisjoint(table["sr"]):
+        return Finding(topic="match ratio", text="There is none: ps and sr have no class in common.")
+    ratios = match_ratios(table)["match_ratio"].to_numpy()
+    return Finding(
+        topic="match ratio",
+        text=f"The report equals the stimulus in {ratios.mean():.2%} of a subject's trials, from {ratios.min():.2%} "
+        f"to {ratios.max():.2%}.",
+        figures={"match_ratio": round(float(ratios.mean()), 6)},
+    )
+
+
+def _thin_classes(table: pl.DataFrame, track: Track) -> Finding:
+    counts = {(subject, name): count for subject, name, count in table.group_by("subject", track.name).len().rows()}
+    cells = [(subject, name) for subject in table["subject"].unique().sort() for name in track.classes]
+    lacking = [cell for cell in cells if cell not in counts]
+    text = f"{track.name}: every subject has every class."
+    if lacking:
+        named = some_of(f"{subject} lacks {name!r}" for subject, name in lacking)
+        text = f"{track.name}: {named}. A subject is scored on the classes that it has."
+    if few := [f"{cell[0]} ({counts[cell]} of {cell[1]!r})" for cell in cells if 0 < counts.get(cell, 0) <= FEW_TRIALS]:
+        text += f" Few trials: {some_of(few)}."
+    return Finding(topic="classes", text=text, figures={f"{track.name} subjects lacking a class": len(dict(lacking))})
+
+
+def _position_shortcut(table: pl.DataFrame, track: Track) -> Finding:
+    """Each trial gets the class that the other subjects have most often at its position."""
+    classes = len(track.classes)
+    coded = table.select("subject", "position", pl.col(track.name).cast(pl.Enum(track.classes)).to_physical())
+    votes = np.zeros((table["position"].to_numpy().max() + 1, classes))
+    np.add.at(votes, tuple(coded.drop("subject").to_numpy().T), 1)
+    totals, scores = votes.sum(axis=0), []
+    for subject in coded.sort("subject").partition_by("subject", include_key=False):
+        positions, truth = subject.to_numpy().T
+        own = np.eye(classes)[truth]
+        tie_break = (totals - own.sum(axis=0)) / len(table)
+        counts = np.zeros((classes, classes))
+        np.add.at(counts, (truth, (votes[positions] - own + tie_break).argmax(axis=1)), 1)
+        scores.append((accuracy(counts), balanced_accuracy(counts)))
+    plain, balanced = np.mean(scores, axis=0).tolist()
+    return Finding(
+        topic="position",
+        text=f"{track.name}: a trial's position alone, learnt from the other subjects, gives an accuracy of "
+        f"{plain:.2%} (balanced {balanced:.2%}). Models get test trials shuffled.",
+        figures={f"{track.name} accuracy": round(plain, 6), f"{track.name} balanced_accuracy": round(balanced, 6)},
+    )

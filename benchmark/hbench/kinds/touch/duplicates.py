@@ -1,0 +1,89 @@
+"""Images that are one picture: equal, rescaled or re-encoded.
+
+All frames of one sensor look alike, so likeness alone proves nothing. A copy is far nearer to its original than
+the images of other groups are, and shares its fine detail once the sensor's common background is taken away.
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from scipy.ndimage import uniform_filter
+
+from hbench.kinds.neighbours import SCORES_AT_ONCE
+from hbench.progress import track
+
+Thumbnails = NDArray[np.uint8]
+
+SIDE = 64
+SCREEN_DIMENSIONS = 96
+BACKGROUND_IMAGES = 500
+TOLERANCE = 6.0
+"""The most that a copy's thumbnail differs: the root mean square, in levels of 255."""
+RIVALS = 4
+NEARER = 0.5
+"""A copy lies within this share of the distance to the `RIVALS`-th nearest image of any third group."""
+SAME_DETAIL = 0.85
+"""Presses of different objects in PhysiCLeAR, nearly blank ones included, stay below this."""
+
+
+def find_copies(images: Iterable[tuple[str, Image.Image]], groups: Mapping[str, str]) -> list[tuple[str, str, float]]:
+    """Pairs of RGB images in different `groups`, sorted, with the correlation of their detail: 1 if equal."""
+    names: list[str] = []
+    thumbnails = np.empty((len(groups), SIDE, SIDE), np.uint8)
+    # A random projection keeps distances, here scaled to a root mean square over the pixels.
+    directions = np.random.RandomState(0).randn(3 * (SIDE // 2) ** 2, SCREEN_DIMENSIONS)
+    directions = (directions / np.sqrt(directions.size)).astype(np.float32)
+    points = np.empty((len(groups), SCREEN_DIMENSIONS), np.float32)
+    equals: dict[tuple[tuple[int, int], bytes], dict[str, str]] = {}
+    for name, image in track(images, "Reading images", len(groups)):
+        same = equals.setdefault((image.size, hashlib.sha256(image.tobytes()).digest()), {})
+        if groups[name] not in same:
+            same[groups[name]] = name
+            small = image.resize((SIDE, SIDE), Image.Resampling.BICUBIC)
+            thumbnails[len(names)] = small.convert("L")
+            points[len(names)] = np.asarray(small.reduce(2), np.float32).ravel() @ directions
+            names.append(name)
+    codes = np.unique([groups[name] for name in names], return_inverse=True)[1]
+    found = {
+        (min(names[one], names[other]), max(names[one], names[other])): correlation
+        for one, other, correlation in _near_copies(thumbnails[: len(names)], points[: len(names)], codes)
+    }
+    for same in equals.values():
+        first, *others = sorted(same.values())
+        found |= {(first, other): 1.0 for other in others}
+    return sorted((*pair, correlation) for pair, correlation in found.items())
+
+
+def _near_copies(
+    thumbnails: Thumbnails, points: NDArray[np.float32], groups: NDArray[np.intp]
+) -> Iterator[tuple[int, int, float]]:
+    background = np.median(thumbnails[:: -(-len(thumbnails) // BACKGROUND_IMAGES)], axis=0).astype(np.float32)
+    for one, other in _candidates(points - points.mean(axis=0), groups):
+        grey = thumbnails[[one, other]] - background
+        detail = (grey - uniform_filter(grey, (1, 5, 5))).reshape(2, -1)
+        scale = np.linalg.norm(detail, axis=1).prod()
+        # Both would also share the background's own detail, reversed, if neither had any of its own.
+        if np.ptp(thumbnails[[one, other]], axis=(1, 2)).all() and scale > 0:
+            correlation = float(detail[0] @ detail[1] / scale)
+            if correlation >= SAME_DETAIL:
+                yield one, other, min(correlation, 1.0)
+
+
+def _candidates(points: NDArray[np.float32], groups: NDArray[np.intp]) -> Iterator[tuple[int, int]]:
+    squares = np.square(points).sum(axis=1)
+    step = max(1, SCORES_AT_ONCE // len(points))
+    for start in track(range(0, len(points), step), "Comparing images"):
+        block = points[start : start + step] @ (-2 * points.T)
+        block += squares
+        for one, squared in enumerate(block, start):
+            squared[groups == groups[one]] = np.inf
+            other = int(squared.argmin())
+            if (nearest := squared[other] + squares[one]) > TOLERANCE**2:
+                continue
+            rivals = squared[(groups != groups[other]) & (groups != groups[one])]
+            place = min(RIVALS, len(rivals)) - 1
+            if place < 0 or nearest <= NEARER**2 * (np.partition(rivals, place)[place] + squares[one]):
+                yield one, other
