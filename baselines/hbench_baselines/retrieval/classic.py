@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from hbench.errors import HbenchError
 from hbench.inputs import Signal, VibrationPair
 from hbench_baselines.retrieval.alignment import Alignment
 from hbench_baselines.retrieval.corpus import Corpus
 from hbench_baselines.retrieval.descriptors import Floats, describe_all
+from hbench_baselines.retrieval.guards import fitted
 from hbench_baselines.retrieval.words import Words
 
 
@@ -28,16 +28,11 @@ class ClassicRetrieval:
         self.parameters = self._alignment.parameters
 
     def encode_vibration(self, signals: Sequence[Signal]) -> Floats:
-        return self._fitted().place_signals(describe_all(signals))
+        return fitted(self._alignment).place_signals(describe_all(signals))
 
     def encode_text(self, texts: Sequence[str]) -> Floats:
-        return self._fitted().place_texts([self._words(texts)])
+        return fitted(self._alignment).place_texts([self._words(texts)])
 
     def similarity(self, queries: Any, texts: Any) -> Floats:
         """Not the cosine: a vector's length says how much its caption tells."""
         return np.asarray(queries @ texts.T)
-
-    def _fitted(self) -> Alignment:
-        if self._alignment is None:
-            raise HbenchError("This model learns everything from the training pairs: leave out --zero-shot.")
-        return self._alignment

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold
 
-from hbench.errors import HbenchError
 from hbench.inputs import VibrationPair
+from hbench_baselines.retrieval.guards import require_two_signals
 
 Indices = NDArray[np.intp]
 Key = TypeVar("Key", bound=Hashable)
@@ -25,9 +25,8 @@ class Corpus:
     """An item is a signal with its augmented copies. A caption is one text written for one item."""
 
     def __init__(self, pairs: Sequence[VibrationPair]) -> None:
+        require_two_signals(pairs)
         groups = {pair.item: pair.group for pair in pairs}
-        if len(groups) < 2:
-            raise HbenchError(f"Training needs captions of at least two signals, and got {len(groups)}.")
         items = {item: index for index, item in enumerate(groups)}
         copies = {(pair.item, pair.signal.digest): pair.signal for pair in pairs}
         captions = dict.fromkeys((pair.item, pair.text) for pair in pairs)

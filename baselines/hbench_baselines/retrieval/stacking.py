@@ -36,6 +36,4 @@ def stack(scores: Floats, penalty: float = 0.01) -> Floats:
         return -log_chances[:, 0].mean() + penalty * weights @ weights, gradient + 2 * penalty * weights
 
     start = np.full(scores.shape[2], SMALLEST_WEIGHT)
-    return np.asarray(
-        minimize(loss, start, jac=True, bounds=[(SMALLEST_WEIGHT, None)] * len(start)).x / spread
-    )
+    return np.asarray(minimize(loss, start, jac=True, bounds=[(SMALLEST_WEIGHT, None)] * len(start)).x / spread)

@@ -1,0 +1,106 @@
+"""The text encoders: BERT, T5, Llama and Mistral."""
+
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Callable
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+import transformers
+from torch import Tensor
+
+from hbench_baselines.retrieval.framework.backbone import Backbone, first_tuned, input_of, with_fixed_weights
+from hbench_baselines.retrieval.framework.loading import load_weights
+from hbench_baselines.retrieval.framework.text_tops import BertTop, DecoderTop, T5Top, TextTop
+from hbench_baselines.torch_support import downloading
+
+LONGEST = 256  # Tokens. HapticCap's longest caption has 69 words.
+TOKENS_AT_ONCE = 256
+TINY_VOCABULARY = 1024
+
+
+class Architecture(NamedTuple):
+    model: str
+    top: type[TextTop]
+    tiny: dict[str, int]
+
+
+_TINY = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 6, "num_attention_heads": 2}
+_TINY_DECODER = _TINY | {"num_key_value_heads": 1, "head_dim": 16}
+ARCHITECTURES = {
+    "bert": Architecture("BertModel", BertTop, _TINY),
+    "t5": Architecture(
+        "T5EncoderModel", T5Top, {"d_model": 32, "d_ff": 64, "d_kv": 16, "num_layers": 6, "num_heads": 2}
+    ),
+    "llama": Architecture("LlamaModel", DecoderTop, _TINY_DECODER),
+    "mistral": Architecture("MistralModel", DecoderTop, _TINY_DECODER),
+}
+
+
+class TextBackbone(Backbone[str]):
+    chunk = 1024
+
+    def __init__(self, name: str, weights: str | None, layers: int, device: torch.device, precision: str) -> None:
+        """Without `weights`, the encoder is tiny and random."""
+        architecture = ARCHITECTURES[name]
+        model, self.tokenize = _pretrained(architecture, weights, precision) if weights else _tiny(architecture)
+        stack = model.get_submodule(architecture.top.layers_path)
+        self._first = first_tuned(stack, layers, "text_layers")
+        self._cut, self._top = stack[self._first], architecture.top
+        super().__init__(model, device, precision, [Path(__file__), str(layers)])
+
+    def new_top(self) -> TextTop:
+        return self._top(self.model, self._first).float()
+
+    def key(self, item: str) -> str:
+        return str(self.tokenize(item))
+
+    def compute(self, items: list[str]) -> list[Tensor]:
+        # A kernel's rounding follows the shape of its input, so a text's own length fixes its batch's shape.
+        tokens = [self.tokenize(text) for text in items]
+        by_width = defaultdict(list)
+        for index, ids in enumerate(tokens):
+            by_width[-(-len(ids) // 4) * 4].append(index)
+        outputs = {}
+        for width, indices in by_width.items():
+            height = TOKENS_AT_ONCE // width
+            for start in range(0, len(indices), height):
+                rows = indices[start : start + height]
+                padded = torch.full((height, width), -1)
+                for row, index in enumerate(rows):
+                    padded[row, : len(tokens[index])] = torch.tensor(tokens[index])
+                hidden = self._run(padded.to(self.device))
+                outputs |= {index: hidden[row, : len(tokens[index])] for row, index in enumerate(rows)}
+        return [outputs[index] for index in range(len(items))]
+
+    def _run(self, padded: Tensor) -> Tensor:
+        # An explicit mask, because the library takes another kernel for a batch that has no padding.
+        hidden_from = (padded < 0)[:, None, None].expand(-1, 1, padded.shape[1], -1)
+        if self._top is DecoderTop:
+            hidden_from = hidden_from | torch.ones_like(hidden_from).triu(1)
+        mask = (hidden_from * -1e9).to(self.model.dtype)
+        return input_of(self._cut, partial(self.model, padded.clamp(0), attention_mask=mask, use_cache=False))
+
+
+text_backbone = lru_cache(maxsize=1)(TextBackbone)
+
+
+def _pretrained(architecture: Architecture, weights: str, precision: str) -> tuple[Any, Callable[[str], list[int]]]:
+    model = load_weights(architecture.model, weights, precision)
+    with downloading(weights):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(weights)
+    return model, lambda text: tokenizer.encode(text, truncation=True, max_length=LONGEST) or [0]
+
+
+def _tiny(architecture: Architecture) -> tuple[Any, Callable[[str], list[int]]]:
+    model = getattr(transformers, architecture.model)
+    config = model.config_class(vocab_size=TINY_VOCABULARY, **architecture.tiny)
+    return with_fixed_weights(partial(model, config)), _hashed_words
+
+
+def _hashed_words(text: str) -> list[int]:
+    words = re.findall(r"\w+", text.lower())[: LONGEST - 1]
+    return [1, *(2 + zlib.crc32(word.encode()) % (TINY_VOCABULARY - 2) for word in words)]
