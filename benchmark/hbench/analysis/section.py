@@ -23,12 +23,13 @@ class Section:
         """Tables in `form`, or as CSV beside a terminal's. The plot as PNG, or as PDF for LaTeX."""
         stem = f"{safe_name(prefix)}-{self.name}"
         for number, table in enumerate(self.tables, start=1):
-            save_table(table, folder, f"{stem}-{number}" if len(self.tables) > 1 else stem, form)
+            save_tables([table], folder, f"{stem}-{number}" if len(self.tables) > 1 else stem, form)
         if self.plot:
             kind = "pdf" if form is Format.latex else "png"
             write_atomically(folder / f"{stem}.{kind}", self.plot.render(kind))
 
 
-def save_table(table: Table, folder: Path, stem: str, form: Format) -> None:
+def save_tables(tables: Sequence[Table], folder: Path, stem: str, form: Format) -> None:
+    """In one file."""
     form = form if form in SUFFIXES else Format.csv
-    write_atomically(folder / f"{stem}.{SUFFIXES[form]}", getattr(table, form.value)())
+    write_atomically(folder / f"{stem}.{SUFFIXES[form]}", "\n".join(getattr(table, form)() for table in tables))
