@@ -1,0 +1,62 @@
+"""The data behind the page that compares two models.
+
+A page or a number for each pair would grow with the square of the models. So each model gets one file of jackknife
+deviations, and the browser subtracts two of them. The files are scripts, because a page under file:// cannot fetch.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from hbench.report.scores import percent
+from hbench.stats.intervals import Jackknife, jackknife
+from hbench.stats.paired import ROUNDING, compare_all
+from hbench_leaderboard.boards import Row
+from hbench_leaderboard.content import ModelView, Site
+from hbench_leaderboard.wording import metric_name, track_name
+
+
+def comparison_files(site: Site) -> Iterator[tuple[str, str]]:
+    sizes = set()
+    for model in site.models:
+        results = [_result(site, row) for row in model.rows]
+        sizes |= {len(level) for result in results for level in result["levels"]}
+        content = {"id": model.submission.id, "name": model.submission.name, "results": results}
+        yield f"compare/{model.submission.id}.js", f"receiveModel({json.dumps(content, separators=(',', ':'))});\n"
+    # Two models have no more pairs of results than the larger of them has with itself.
+    most = max((sum(n * n for n in Counter(row.place for row in m.rows).values()) for m in site.models), default=0)
+    factors = {size: [_factor(size, family) for family in range(1, most + 1)] for size in sorted(sizes)}
+    yield "compare.js", f"const FACTORS = {json.dumps(factors)};\nconst ROUNDING = {ROUNDING};\n"
+
+
+def rival_of(site: Site, model: ModelView) -> str:
+    """Whom a comparison opens with: the best other model on the first track that has one."""
+    boards = (site.boards[row.place] for row in model.rows if row.place in site.boards)
+    others = (row.submission.id for board in boards for row in board.rows)
+    return next((other for other in others if other != model.submission.id), "")
+
+
+def _factor(clusters: int, family: int) -> float:
+    """The half-width that `compare_all` gives to a standard error of one."""
+    pair = [Jackknife(0, (np.eye(1, clusters)[0],)), Jackknife(0, (np.zeros(clusters),))]
+    return float(compare_all(pair, family).half_widths[0, 1])
+
+
+def _result(site: Site, row: Row) -> dict[str, Any]:
+    result = row.result
+    levels = jackknife(result.per_unit, result.ranking_metric).levels if row.trusted else ()
+    return {
+        "place": json.dumps(row.place),
+        "task": site.tasks[result.task].manifest.title if result.task in site.tasks else result.task,
+        "track": track_name(result.track),
+        "metric": metric_name(result.ranking_metric),
+        "value": row.score.value,
+        "score": percent(row.score.value),
+        "aboveChance": row.above_chance,
+        "marks": [vars(mark) for mark in row.marks],
+        "note": row.note,
+        "levels": [level.round(9).tolist() for level in levels],
+    }

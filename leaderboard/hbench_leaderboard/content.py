@@ -1,0 +1,129 @@
+"""What the site shows: the standings, arranged by task and by model."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from hbench.kinds.tracks import all_tracks
+from hbench.manifest import Manifest, Track
+from hbench.submissions.format import Entry, Submission
+from hbench.submissions.report import Report, Status
+from hbench.submissions.standings import standings
+from hbench_leaderboard.boards import Board, Row, board_of
+from hbench_leaderboard.marks import MARKS, Mark, is_current, marks_of
+from hbench_leaderboard.reported import Reported, reported_on
+
+
+@dataclass(frozen=True)
+class TrackView:
+    track: Track
+    boards: list[Board]
+    """One for each version and digest, the current ones first."""
+    reported: Reported | None
+
+    @property
+    def current(self) -> Board | None:
+        return next((board for board in self.boards if board.current), None)
+
+
+@dataclass(frozen=True)
+class TaskView:
+    manifest: Manifest
+    tracks: list[TrackView]
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return [row for view in self.tracks for board in view.boards for row in board.rows]
+
+    @property
+    def models(self) -> int:
+        return len({row.submission.id for row in self.rows})
+
+
+@dataclass(frozen=True)
+class ModelView:
+    submission: Submission
+    rows: list[Row]
+
+    @property
+    def entries(self) -> list[tuple[Entry, list[Row]]]:
+        by_stem = {row.entry.stem: row.entry for row in self.rows}
+        return [(entry, [row for row in self.rows if row.entry is entry]) for entry in by_stem.values()]
+
+    def current(self, task: str, track: str) -> list[Row]:
+        return [row for row in self.rows if row.current and (row.result.task, row.result.track) == (task, track)]
+
+
+@dataclass(frozen=True)
+class Site:
+    tasks: dict[str, TaskView]
+    models: list[ModelView]
+    rows: list[Row]
+    verified: bool
+    """Whether the build had a report of verification."""
+
+    def suite(self, name: str | None) -> list[TaskView]:
+        return [task for task in self.tasks.values() if task.manifest.suite == name]
+
+    @cached_property
+    def boards(self) -> dict[tuple[str, str, int, str], Board]:
+        views = (view for task in self.tasks.values() for view in task.tracks)
+        return {board.rows[0].place: board for view in views for board in view.boards}
+
+
+def gather(submissions: Sequence[Submission], manifests: Sequence[Manifest], report: Report | None) -> Site:
+    rows = _rows(submissions, manifests, report)
+    by_model, by_track = defaultdict(list), defaultdict(list)
+    for row in rows:
+        by_model[row.submission.id].append(row)
+        by_track[row.result.task, row.result.track].append(row)
+    tasks = {}
+    for manifest in manifests:
+        views = [_track(manifest, track, by_track[manifest.name, name]) for name, track in all_tracks(manifest).items()]
+        shown = [view for view in views if view.track in manifest.tracks or view.boards or view.reported]
+        tasks[manifest.name] = TaskView(manifest, shown)
+    by_name = sorted(submissions, key=lambda submission: submission.name.casefold())
+    return Site(tasks, [ModelView(s, by_model[s.id]) for s in by_name], rows, report is not None)
+
+
+def marks_among(rows: Iterable[Row]) -> list[Mark]:
+    found = {mark for row in rows for mark in row.marks}
+    return [mark for mark in MARKS if mark in found]
+
+
+def _rows(submissions: Sequence[Submission], manifests: Sequence[Manifest], report: Report | None) -> list[Row]:
+    known = {manifest.name: manifest for manifest in manifests}
+    unverified = report.unverified(submissions) if report else set()
+    refused = {(v.submission, v.entry) for v in report.verdicts if v.status == "refused"} if report else set()
+
+    def status_of(submission: str, stem: str) -> Status:
+        if (submission, stem) not in unverified:
+            return "passed"
+        return "refused" if refused & {(submission, stem), (submission, None)} else "not verified"
+
+    rows = []
+    for ranking in standings(submissions, manifests, unverified):
+        manifest = known.get(ranking.task)
+        rivals = sum(standing.ranks is not None for standing in ranking.standings)
+        for standing in ranking.standings:
+            status = status_of(standing.submission.id, standing.entry.stem) if report else None
+            rows.append(
+                Row(
+                    **vars(standing),
+                    division=ranking.division,
+                    rivals=rivals,
+                    status=status,
+                    current=is_current(standing.result, manifest),
+                    marks=marks_of(standing, ranking.division, manifest, status),
+                )
+            )
+    return rows
+
+
+def _track(manifest: Manifest, track: Track, rows: list[Row]) -> TrackView:
+    by_version = defaultdict(list)
+    for row in sorted(rows, key=lambda row: not row.current):
+        by_version[row.place].append(row)
+    boards = [board_of(manifest, members) for members in by_version.values()]
+    return TrackView(track, boards, reported_on(manifest, track.name))

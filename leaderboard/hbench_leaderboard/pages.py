@@ -1,0 +1,62 @@
+"""The HTML pages. Every value is escaped, and every link within the site is relative."""
+
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from hbench.documents import to_json
+from hbench.kinds import KINDS
+from hbench.manifest import plural
+from hbench.progress import track
+from hbench.report.scores import percent, score_tables
+from hbench.runs.records import Effort
+from hbench.submissions.format import Entry
+from hbench_leaderboard import charts, wording
+from hbench_leaderboard.boards import axis_of
+from hbench_leaderboard.comparison import rival_of
+from hbench_leaderboard.content import Site, marks_among
+from hbench_leaderboard.marks import MARKS
+
+
+def page_files(site: Site) -> Iterator[tuple[str, str]]:
+    environment = _environment(site)
+
+    def page(path: str, template: str, **subject: object) -> tuple[str, str]:
+        return path, environment.get_template(template).render(path=path, root="../" * path.count("/"), **subject)
+
+    for name in ("index.html", "models.html", "compare.html", "submit.html", "about.html"):
+        yield page(name, name)
+    for name, task in site.tasks.items():
+        yield page(f"tasks/{name}.html", "task.html", task=task)
+    for model in track(site.models, "Models' pages", len(site.models)):
+        yield page(f"models/{model.submission.id}.html", "model.html", model=model)
+
+
+def _environment(site: Site) -> Environment:
+    environment = Environment(
+        loader=PackageLoader("hbench_leaderboard"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    words = (wording.capitalised, wording.counted, wording.duration, wording.metric_name, wording.rough_count)
+    drawings = (charts.confusions, charts.cost_chart, charts.subject_chart, axis_of)
+    helpers = (wording.track_name, percent, plural, to_json, marks_among, remarks_on)
+    environment.filters |= {function.__name__: function for function in (*words, *drawings, *helpers)}
+    environment.globals |= {
+        "site": site,
+        "version": version("hbench"),
+        "rival_of": rival_of,
+        "KINDS": KINDS,
+        "KIND_NAMES": wording.KIND_NAMES,
+        "MARKS": MARKS,
+    }
+    return environment
+
+
+def remarks_on(entry: Entry) -> Sequence[str]:
+    """What the terminal prints under the entry's table. The model's own note has its place above the scores."""
+    return score_tables(entry.model, entry.results, {entry.task: Effort()})[0].notes
