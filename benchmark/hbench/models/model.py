@@ -1,10 +1,12 @@
 """A model as the evaluator knows it: where it comes from, its settings, and how to make a fresh one."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from hbench.errors import HbenchError, ModelError, unknown_name
 from hbench.files import sha256_of
@@ -26,7 +28,7 @@ class Model:
         self.settings = dict(settings)
         self.device = device
         self._unused: dict[int, Guarded] = {}
-        self._latest: object = None
+        self._built: WeakValueDictionary[int, Any] = WeakValueDictionary()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.origin, self.settings, self.device)
@@ -94,12 +96,13 @@ class Model:
         seed_everything(seed)
         model = build(target, self.settings, {"seed": seed, "device": self.device})
         if is_factory(target) and model.has("fit"):
-            if model.inner is self._latest:
+            if id(model.inner) in self._built:
                 raise ModelError(
                     "The model's function returns the same object each time, so one fold's training would reach "
                     "the next. Build a new one inside the function."
                 )
-            self._latest = model.inner
+            with suppress(TypeError):  # A class with slots has no weak references.
+                self._built[id(model.inner)] = model.inner
         return model
 
     def _named_files(self) -> dict[str, Path]:
