@@ -65,9 +65,7 @@ def load_key(task: Task) -> AnswerKey:
 def load_frozen(task: Task, source: Path | None = None) -> Frozen:
     """The key and the media. With `source`, they are imported anew from that folder."""
     if source is not None and not source.is_dir():
-        raise HbenchError(
-            f"{source} is not a folder. Give --from the folder that holds the downloaded files."
-        )
+        raise HbenchError(f"{source} is not a folder. Give --from the folder that holds the downloaded files.")
     store = _Store(task)
     key, receipt = store.load(with_media=True, source=source)
     return Frozen(key, receipt.media_digest or "", store.folder)
@@ -119,12 +117,14 @@ class _Store:
         return AnswerKey(self.manifest, canonical(table), key_digest(table, self.manifest.tracks))
 
     def _prepare(self, with_media: bool, source: Path | None) -> tuple[AnswerKey, Receipt]:
+        from hbench.hub.importing import import_task
+
         earlier = self._receipt()
         damaged = source is None and earlier is not None and bool(earlier.files)
         say(f"Preparing {self.task.name}" + (" again: its cached files fail their check" if damaged else ""))
         if source is None and earlier and earlier.source:
             source = Path(earlier.source)
-        imported = self.task.importer(self.manifest, source)
+        imported = import_task(self.task, source)
         key = self._key_of(imported.key)
         self._check_pin("answer key", key.digest, self.manifest.key_digest)
         receipt = Receipt(key_digest=key.digest, source=str(source.absolute()) if source else None)

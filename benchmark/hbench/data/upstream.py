@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -18,6 +20,7 @@ from hbench.progress import say, track
 GITHUB_RAW = "https://raw.githubusercontent.com"
 TIMEOUT_SECONDS = (10, 120)
 DOWNLOAD_ATTEMPTS = 3
+_may_download = ContextVar("may_download", default=True)
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ def on_github(repository: str, commit: str, digests: Mapping[str, str]) -> list[
 
 def http_session() -> requests.Session:
     """Waits and tries again on 429 and on server errors, as long as Retry-After asks."""
+    if not _may_download.get():
+        raise UnavailableError("The mirror lacks a file.")
     retry = Retry(total=6, connect=1, other=0, backoff_factor=1, status_forcelist=(429, 500, 502, 503, 504))
     session = requests.Session()
     for scheme in ("http://", "https://"):
@@ -44,19 +49,33 @@ def http_session() -> requests.Session:
     return session
 
 
+@contextmanager
+def without_downloads() -> Iterator[None]:
+    """Within this, whatever needs the network raises UnavailableError."""
+    token = _may_download.set(False)
+    try:
+        yield
+    finally:
+        _may_download.reset(token)
+
+
 def fetch(files: Sequence[Upstream]) -> list[Path]:
     """The local path of each file, its SHA-256 checked."""
     found = {file: _at_hand(file) for file in files}
     missing = [file for file, path in found.items() if path is None]
     if missing:
-        say(f"Downloading {len(missing):,} file{'s' * (len(missing) > 1)}")
+        _download_all(missing)
+    return [found[file] or _cached(file) for file in files]
+
+
+def _download_all(missing: Sequence[Upstream]) -> None:
     with http_session() as session:
+        say(f"Downloading {len(missing):,} file{'s' * (len(missing) > 1)}")
         for done, file in enumerate(track(missing, "Downloading")):
             try:
                 _download(session, file)
             except requests.RequestException as error:
                 raise _unreachable(missing[done:], error) from error
-    return [found[file] or _cached(file) for file in files]
 
 
 def _cached(file: Upstream) -> Path:
@@ -67,9 +86,7 @@ def _at_hand(file: Upstream) -> Path | None:
     folder = mirror()
     if folder and (path := folder / file.path).is_file():
         if sha256_of(path) != file.sha256:
-            raise HbenchError(
-                f"{path} is not the pinned file: its SHA-256 differs. Replace it with {file.url}."
-            )
+            raise HbenchError(f"{path} is not the pinned file: its SHA-256 differs. Replace it with {file.url}.")
         return path
     path = _cached(file)
     return path if path.is_file() and sha256_of(path) == file.sha256 else None

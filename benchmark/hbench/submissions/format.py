@@ -76,6 +76,9 @@ class Entry(EntryRecord, kw_only=True, frozen=True):
     results: list[Result]
     """One for each track."""
 
+    def record(self) -> EntryRecord:
+        return EntryRecord(**{name: getattr(self, name) for name in EntryRecord.__struct_fields__})
+
 
 @dataclass(frozen=True)
 class Submission:

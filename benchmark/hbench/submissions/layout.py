@@ -8,11 +8,12 @@ from pathlib import Path
 
 from hbench.errors import HbenchError
 from hbench.files import safe_name
-from hbench.submissions.format import INDEX, PREDICTIONS, SCORES, STEM
+from hbench.submissions.format import INDEX, PREDICTIONS, SCORES, STEM, EntryRecord
 
 MAX_FILE_BYTES = 25_000_000
 MAX_FOLDER_BYTES = 100_000_000
-MAX_UNPACKED_BYTES = 400_000_000
+MAX_UNPACKED_BYTES = 200_000_000
+MAX_SEEDS = 100
 MAX_FILES = 201
 ENTRY_FILE = re.compile(rf"({STEM})({re.escape(SCORES)}|{re.escape(PREDICTIONS)})")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
@@ -66,3 +67,9 @@ def check_files(folder: Path) -> None:
         raise HbenchError(
             f"{folder} is larger than {MAX_FOLDER_BYTES / 1e6:g} MB, which is the limit. Use fewer seeds."
         )
+
+
+def unlisted_files(folder: Path, entries: Iterable[EntryRecord]) -> list[Path]:
+    """Files of entries that were replaced, or never came to be listed."""
+    stems = {entry.stem for entry in entries}
+    return [path for path in folder.iterdir() if (named := ENTRY_FILE.fullmatch(path.name)) and named[1] not in stems]

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, get_args
 
+from hbench.errors import HbenchError
 from hbench.kinds.tracks import all_tracks, is_ranked
 from hbench.manifest import Manifest
 from hbench.results import Estimate, Mode, Result
@@ -117,6 +118,12 @@ def _ranked(members: list[Standing]) -> list[Standing]:
     rivals = [standing for standing in members if not standing.unranked]
     if not rivals:
         return members
+    for rival in rivals:
+        if rival.result.per_unit.names != rivals[0].result.per_unit.names:
+            raise HbenchError(
+                f"{rivals[0].submission.id} and {rival.submission.id} do not score the same units of "
+                f"{rival.result.task}, so one was edited. `hbench verify` says which."
+            )
     ranges = compare_all([jackknife(s.result.per_unit, s.result.ranking_metric) for s in rivals]).rank_ranges()
     ranked = [Standing(s.submission, s.entry, s.result, ranks, "") for s, ranks in zip(rivals, ranges, strict=True)]
     return ranked + members[len(rivals) :]

@@ -1,0 +1,76 @@
+"""Predictions made elsewhere, scored and kept as a run like any other."""
+
+import shlex
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from hbench.data.location import is_prepared
+from hbench.data.store import load_frozen, load_key
+from hbench.documents import write_document
+from hbench.errors import HbenchError
+from hbench.exchange.reading import read_answers
+from hbench.exchange.translation import translate
+from hbench.predictions import write_predictions
+from hbench.results import Mode
+from hbench.runs.folder import RunFolder
+from hbench.runs.provenance import provenance
+from hbench.runs.records import Effort, Plan, PlannedTask, RunRecord, Scores
+from hbench.runs.run import Run, load_run
+from hbench.scoring import score_predictions
+from hbench.task import Task
+
+
+def score_file(
+    task: Task,
+    file: Path,
+    *,
+    name: str | None = None,
+    tracks: Sequence[str] = (),
+    mode: Mode = "trained",
+    transductive: bool = False,
+    out: Path = Path("runs"),
+) -> Run:
+    """Nothing is written unless the whole file scores."""
+    manifest = task.manifest
+    if mode == "supervised" and manifest.kind != "touch":
+        raise HbenchError(f"Only touch tasks have the mode supervised. On {task.name}, such a model is trained.")
+    rows = read_answers(file, manifest)
+    key = load_key(task)
+    # Where the media is not pinned, the export was made of the files that are prepared here.
+    media_digest = manifest.media_digest or (load_frozen(task).media_digest if is_prepared(task) else None)
+    try:
+        predictions = translate(key, rows, tracks)
+        results = score_predictions(key, predictions, mode, transductive, media_digest)
+    except HbenchError as error:
+        raise HbenchError(f"{file}: {error}") from None
+    planned = PlannedTask(
+        name=task.name,
+        reference=task.reference,
+        version=manifest.version,
+        digest=key.digest,
+        media_digest=media_digest,
+        tracks=[result.track for result in results],
+        mode=mode,
+    )
+    plan = Plan(
+        model=name or file.stem,
+        reference=None,
+        code_digest=None,
+        settings={},
+        seeds=results[0].seeds,
+        device=None,
+        hbench=version("hbench"),
+        tasks=[planned],
+        external=True,
+    )
+    words = ["hbench", "score", task.reference, file.name, "--mode", mode, *["--transductive"] * transductive]
+    command = shlex.join([*words, *(word for track in tracks for word in ("--track", track))])
+    # This machine only scored, so its hardware and libraries would misdescribe the model.
+    origin = replace(provenance(command), hardware={}, versions={"hbench": plan.hbench})
+    folder = RunFolder.create(out, RunRecord(plan=plan, provenance=origin))
+    write_predictions(folder.predictions(task.name), predictions)
+    write_document(folder.scores, Scores(efforts={task.name: Effort()}, results=results), indent=0)
+    return load_run(folder.path)

@@ -1,0 +1,68 @@
+"""A file of predictions made elsewhere, as a table of text."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import polars as pl
+
+from hbench.errors import HbenchError
+from hbench.manifest import Manifest
+from hbench.tables import MAX_BYTES, ROW, SPREADSHEETS, read_table, read_text
+
+TABLES = (".csv", ".jsonl", ".ndjson", *SPREADSHEETS)
+TREC_FIELDS = ("query", "iteration", "document", "rank", "score", "tag")
+
+
+def read_answers(path: Path, manifest: Manifest) -> pl.DataFrame:
+    if manifest.kind != "retrieval":
+        tracks = [track.name.lower() for track in manifest.tracks]
+        return read_table(path, ["id"], ["seed", "track", "prediction", "class", "score", *tracks])
+    if path.suffix.lower() not in TABLES and path.is_file() and path.stat().st_size <= MAX_BYTES:
+        lines = [(number, line.split()) for number, line in enumerate(read_text(path).splitlines(), 1) if line.strip()]
+        if lines and lines[0][1][1:2] in (["Q0"], ["q0"], ["0"]):
+            return _trec_run(path, lines, manifest)
+    return read_table(path, ["query", "document"], ["seed", "track", "score", "rank"])
+
+
+def _trec_run(path: Path, lines: list[tuple[int, list[str]]], manifest: Manifest) -> pl.DataFrame:
+    """Tags are taken as tracks if they all are. As in trec_eval, the scores decide and the ranks do not."""
+    for number, fields in lines:
+        if len(fields) != len(TREC_FIELDS):
+            raise HbenchError(f"Line {number} of {path} is not QUERY Q0 DOCUMENT RANK SCORE TAG. Correct it.")
+    run = pl.DataFrame([[number, *fields] for number, fields in lines], [ROW, *TREC_FIELDS], orient="row")
+    are_tracks = run["tag"].str.to_lowercase().is_in([track.name.lower() for track in manifest.tracks]).all()
+    return run.select(ROW, "query", "document", "score", *[pl.col("tag").alias("track")] * bool(are_tracks))
+
+
+def check_filled(rows: pl.DataFrame, *columns: str) -> None:
+    for column in columns:
+        if len(empty := rows.filter(pl.col(column).is_null())):
+            raise HbenchError(f"Row {empty[ROW][0]} has no {column}. Fill it in.")
+
+
+def spelled(column: str, known: Iterable[str]) -> pl.Expr:
+    """A known name in whatever letter case gets its proper one. Anything else stays, to be refused by name."""
+    names = list(known)
+    text = pl.col(column)
+    folded = text.str.to_lowercase().replace_strict({name.lower(): name for name in names}, default=text)
+    return pl.when(text.is_in(names)).then(text).otherwise(folded)
+
+
+def numbers(rows: pl.DataFrame, column: str) -> pl.Series:
+    """Finite numbers, with a decimal point or comma."""
+    check_filled(rows, column)
+    text = rows[column].str.replace("\N{MINUS SIGN}", "-")
+    commas = text.filter(text.str.contains(","))
+    if len(commas) and not text.str.contains(".", literal=True).any():
+        if commas.str.contains(r"^[+-]?[1-9]\d{0,2},\d{3}$").all():
+            raise HbenchError(
+                f"The {column} {commas[0]!r} may have a decimal comma or a thousands separator. Use a decimal point."
+            )
+        text = text.str.replace(",", ".")
+    values = text.cast(pl.Float64, strict=False)
+    if len(faulty := rows.filter(~values.is_finite().fill_null(False))):
+        raise HbenchError(
+            f"Row {faulty[ROW][0]} has the {column} {faulty[column][0]!r}, which is not a finite number. Write "
+            "numbers like 0.25 or 2.5e-1; for NaN, look for a division by zero."
+        )
+    return values

@@ -1,0 +1,55 @@
+"""The files of a task's Hub copy. Without a licence for more, they hold ids and splits alone."""
+
+from collections.abc import Iterator
+from importlib.resources import files
+from pathlib import Path
+from shutil import copyfile
+
+import polars as pl
+from jinja2 import StrictUndefined, Template
+
+from hbench.data.folds import fold_names, side
+from hbench.data.location import KEY, MEDIA
+from hbench.data.store import AnswerKey, load_frozen, load_key
+from hbench.documents import to_json
+from hbench.errors import HbenchError
+from hbench.task import Task
+
+SPLITS = "splits"
+
+
+def write_bundle(task: Task, repo: str, folder: Path) -> None:
+    manifest = task.manifest
+    if manifest.key_digest is None and not task.fingerprint:
+        raise HbenchError(f"{task.name} is not pinned yet, so it has no frozen splits. Freeze it first.")
+    key = load_key(task)
+    configs: dict[str, list[dict[str, str]]] = {}
+    for fold, split, rows in _splits(key):
+        if rows.is_empty():
+            continue
+        path = f"{SPLITS}/{fold}/{split}.parquet"
+        shown = rows.drop(fold_names(rows)) if manifest.redistributable else rows.select("id").unique().sort("id")
+        shown.write_parquet(folder / path, mkdir=True)
+        configs.setdefault(fold, []).append({"split": split, "path": path})
+    folds = len(configs)
+    if manifest.redistributable:
+        frozen = load_frozen(task)
+        for config, name in (("key", KEY), ("media", MEDIA)):
+            copyfile(frozen.folder / name, folder / name)
+            configs[config] = [{"split": config, "path": name}]
+    template = files("hbench.hub").joinpath("card.md.jinja").read_text(encoding="utf-8")
+    card = Template(template, trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined).render(
+        manifest=manifest, digest=key.digest, repo=repo, configs=configs, folds=folds, quoted=to_json
+    )
+    (folder / "README.md").write_bytes(card.encode())
+
+
+def _splits(key: AnswerKey) -> Iterator[tuple[str, str, pl.DataFrame]]:
+    table = key.table
+    if key.manifest.kind != "eeg":
+        for fold in fold_names(table):
+            yield from ((fold, split, side(table, fold, split)) for split in ("train", "validation", "test"))
+        return
+    for index, subject in enumerate(table["subject"].unique().sort()):
+        yield f"fold_{index}", "train", table.filter(pl.col("subject") != subject)
+        yield f"fold_{index}", "test", table.filter(subject=subject)

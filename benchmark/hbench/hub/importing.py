@@ -1,0 +1,65 @@
+"""A pinned Hub copy, as one more importer. It needs no Hub library: the files are fetched like any pinned ones."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import polars as pl
+
+from hbench.data.location import KEY, MEDIA
+from hbench.data.upstream import Upstream, fetch, without_downloads
+from hbench.errors import UnavailableError
+from hbench.home import mirror
+from hbench.manifest import HubCopy
+from hbench.progress import say
+from hbench.task import Imported, Media, MediaFile, Task
+
+T = TypeVar("T")
+
+
+def import_task(task: Task, source: Path | None) -> Imported:
+    """A copy that holds only ids and splits cannot stand in for the upstream files."""
+    manifest, copy = task.manifest, task.manifest.hub
+    if source or copy is None or manifest.media_digest is None or not {KEY, MEDIA} <= copy.files.keys():
+        return task.importer(manifest, source)
+    digest = manifest.media_digest
+
+    def upstream() -> Imported:
+        return task.importer(manifest, None)
+
+    return Imported(
+        _first_to_be_had(lambda: upstream().key, lambda: pl.read_parquet(_fetched(copy, KEY).read_bytes())),
+        lambda: _first_to_be_had(lambda: upstream().media(), lambda: _media(_fetched(copy, MEDIA), digest)),
+    )
+
+
+def _first_to_be_had(upstream: Callable[[], T], hub: Callable[[], T]) -> T:
+    """The mirror, then the Hub, then the data's own hosts."""
+    if mirror():
+        try:
+            with without_downloads():
+                return upstream()
+        except UnavailableError:
+            say("The mirror lacks some of the upstream files, so the Hub copy is used")
+    try:
+        return hub()
+    except UnavailableError as error:
+        say(f"{str(error).splitlines()[0]} Trying the upstream files.")
+    return upstream()
+
+
+def _fetched(copy: HubCopy, name: str) -> Path:
+    endpoint = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
+    url = f"{endpoint}/datasets/{copy.repo}/resolve/{copy.revision}/{name}"
+    [path] = fetch([Upstream(f"hub/{copy.repo}/{copy.revision}/{name}", url, copy.files[name])])
+    return path
+
+
+def _media(path: Path, digest: str) -> Media:
+    """The manifest pins this file's SHA-256 beside the digest of the upstream files that it was made of."""
+    from hbench.data.media_table import MediaTable
+
+    table = MediaTable(path)
+    files = (MediaFile(name, table.read(name), table.suffix(name), rate) for name, rate, _ in table.index.iter_rows())
+    return Media(digest, files, table.details)

@@ -1,0 +1,50 @@
+"""A run as the `model-index` of a Hub model card."""
+
+from hbench import registry
+from hbench.extras import needs_extra
+from hbench.results import Result
+from hbench.runs.run import Run
+from hbench.submissions.privacy import prose_without_folders, setting_without_folders
+
+_HUB_TASKS = {"retrieval": "text-retrieval", "touch": "image-classification", "eeg": "other"}
+
+
+def card_metadata(run: Run, name: str | None = None) -> str:
+    """YAML between two lines of dashes, for the top of a model's README.md."""
+    with needs_extra("hub", "Model-card metadata"):
+        from huggingface_hub import EvalResult, ModelCardData
+
+    evaluations = []
+    for result in run.results:
+        task = registry.tasks().get(result.task)
+        copy = task.manifest.hub if task and task.manifest.key_digest == result.digest else None
+        evaluations += [
+            EvalResult(
+                task_type=_HUB_TASKS[result.kind],
+                dataset_type=copy.repo if copy else f"hbench-{result.task}",
+                dataset_revision=copy.revision if copy else None,
+                dataset_name=f"hbench {result.task}, {result.track} ({', '.join(_marks(run, result))})",
+                dataset_config=result.track,
+                dataset_split="test",
+                dataset_args={"version": result.version, "digest": result.digest},
+                metric_type=metric,
+                metric_value=round(estimate.value, 6),
+                metric_args={part: round(getattr(estimate, part), 6) for part in ("low", "high", "chance")},
+            )
+            for metric, estimate in result.metrics.items()
+        ]
+    data = ModelCardData(
+        model_name=name or setting_without_folders(run.model), eval_results=evaluations, tags=["hbench"]
+    )
+    return f"---\n{data.to_yaml()}\n---"
+
+
+def _marks(run: Run, result: Result) -> list[str]:
+    marks = (
+        result.mode,
+        "transductive" * result.transductive,
+        "synthetic" * result.synthetic,
+        "made outside the evaluator" * run.plan.external,
+        prose_without_folders(run.efforts[result.task].note),
+    )
+    return [mark for mark in marks if mark]

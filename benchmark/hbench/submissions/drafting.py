@@ -1,0 +1,108 @@
+"""From a run to the entries and the description of a submission."""
+
+import hashlib
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from hbench import registry
+from hbench.documents import write_document
+from hbench.errors import HbenchError, UnavailableError
+from hbench.files import safe_name, sha256_of
+from hbench.predictions import write_predictions
+from hbench.progress import say
+from hbench.results import Result
+from hbench.runs.planning import command_for
+from hbench.runs.run import Run
+from hbench.submissions.format import PREDICTIONS, SCORES, Description, Entry, EntryScores
+from hbench.submissions.privacy import prose_without_folders, setting_without_folders
+from hbench.submissions.recomputing import Recomputer, check_equal, check_task, scored_columns
+
+_RULES = {
+    "name": "--name takes 1 to 80 characters on one line",
+    "authors": "--author takes one name of 1 to 80 characters, and may be repeated",
+    "links": "--link takes an http or https address, as in --link code=https://...",
+    "parameters": "--parameters takes a count",
+}
+
+
+def draft_entry(run: Run, task: str, folder: Path, command: str | None) -> Entry:
+    """Writes the entry's two files into `folder`."""
+    planned = run.planned(task)
+    results = [result for result in run.results if result.task == task]
+    manifest = check_task(results[0]).manifest
+    predictions, scores = folder / f"draft{PREDICTIONS}", folder / f"draft{SCORES}"
+    write_predictions(predictions, run.predictions(task).select(scored_columns(manifest.kind)))
+    results = _recomputed(results, predictions)
+    write_document(scores, EntryScores(results=results), indent=0)
+    content = hashlib.sha256((sha256_of(predictions) + sha256_of(scores)).encode()).hexdigest()
+    stem = f"{safe_name(task)}-{planned.mode}-{content[:8]}"
+    predictions.replace(folder / (stem + PREDICTIONS))
+    scores.replace(folder / (stem + SCORES))
+
+    plan = replace(
+        run.plan,
+        model=setting_without_folders(run.model),
+        settings=setting_without_folders(run.plan.settings),
+        tasks=[replace(planned, reference=task)],
+    )
+    tracks = planned.tracks if planned.tracks != [track.name for track in manifest.tracks] else []
+    zero_shot = "--zero-shot" in shlex.split(run.provenance.command or "")
+    effort = run.efforts[task]
+    return Entry(
+        task=task,
+        mode=planned.mode,
+        model=plan.model,
+        settings=plan.settings,
+        external=plan.external,
+        effort=replace(effort, note=prose_without_folders(effort.note)),
+        provenance=replace(
+            run.provenance, command=prose_without_folders(command) if command else command_for(plan, tracks, zero_shot)
+        ),
+        stem=stem,
+        results=results,
+    )
+
+
+def _recomputed(results: list[Result], predictions: Path) -> list[Result]:
+    """A run may predate a change in how results are annotated. Only its metrics must be the same."""
+    try:
+        fresh = Recomputer().results(results, predictions)
+    except UnavailableError as error:
+        say(f"Not verified. {error}")
+        return results
+    check_equal(*([replace(result, notes=[], details={}) for result in side] for side in (results, fresh)))
+    return fresh
+
+
+def default_description(run: Run) -> dict[str, Any]:
+    """Only what the run itself shows. Authors, licence and training data are never guessed."""
+    built_in = registry.built_ins().get(run.model.partition(":")[0]) if run.plan.reference == run.model else None
+    return {"name": setting_without_folders(run.model), "summary": built_in.summary if built_in else ""}
+
+
+def describe(fields: Mapping[str, Any]) -> Description:
+    try:
+        return msgspec.convert(fields, Description)
+    except msgspec.ValidationError as error:
+        rule = next((rule for name, rule in _RULES.items() if f"`$.{name}" in str(error)), str(error))
+        raise HbenchError(f"The description is not valid: {rule}.") from None
+
+
+def updated_description(earlier: Description, entries: Sequence[Entry], stated: Mapping[str, Any]) -> dict[str, Any]:
+    """What is not stated anew stays. A task's data, once declared as learnt, stays declared."""
+    fields = asdict(earlier)
+    if earlier.parameters == counted_parameters(entries):
+        del fields["parameters"]
+    trained_on = list(dict.fromkeys([*earlier.trained_on, *stated.get("trained_on", ())]))
+    return fields | dict(stated) | {"links": earlier.links | stated.get("links", {}), "trained_on": trained_on}
+
+
+def counted_parameters(entries: Sequence[Entry]) -> int | None:
+    """The model's own count, if it is the same on every task."""
+    counts = {entry.effort.parameters for entry in entries}
+    return counts.pop() if len(counts) == 1 else None
