@@ -2,8 +2,9 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 import msgspec
@@ -11,14 +12,17 @@ import polars as pl
 
 from hbench.errors import HbenchError, some_of
 
-MAX_BYTES = 500_000_000
+MAX_BYTES = 200_000_000
+MAX_CELLS = 30_000_000
+CELLS_AT_ONCE = 200_000
 HEADER_WITHIN_ROWS = 30
 SEPARATORS = ",;\t|"
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 ROW = "__row__"
 """The column that holds each row's number in the file, for messages."""
 
-Rows = Iterable[Sequence[str]]
+Row = tuple[int, Sequence[str]]
+"""A row's number and its cells."""
 
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> pl.DataFrame:
@@ -27,46 +31,53 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
     The header is the first row that names all `required` columns. Those and the `optional` ones match in any
     letter case; other columns keep their spelling.
     """
+    closest: list[str] = []
+    known = {*required, *optional}
+    for first, rest in readings(path):
+        for index, (_, row) in enumerate(first):
+            names = [cell.strip().lower() for cell in row]
+            if set(required) <= set(names):
+                header = [name if name in known else cell.strip() for name, cell in zip(names, row, strict=True)]
+                return frame_of(path, header, chain(first[index + 1 :], rest))
+            closest = max(closest, names, key=lambda found: (len(set(found) & set(required)), len(found)))
+    raise HbenchError(
+        f"{path} needs a header row with the columns {', '.join(required)}; it lacks "
+        f"{', '.join(name for name in required if name not in closest)}. "
+        f"Found: {some_of((repr(name[:40]) for name in closest), 8) or 'nothing'}."
+    )
+
+
+def readings(path: Path, separators: str = SEPARATORS) -> Iterator[tuple[list[Row], Iterator[Row]]]:
+    """Each way to read the file: the rows among which its header must be, and the rest."""
     if not path.is_file():
         raise HbenchError(f"The table {path} does not exist. Check the path.")
     if path.stat().st_size > MAX_BYTES:
         raise HbenchError(f"The table {path} is larger than {MAX_BYTES // 10**6} MB, which is the limit.")
-    closest: list[str] = []
+    if path.suffix.lower() in SPREADSHEETS or path.suffix.lower() in (".jsonl", ".ndjson"):
+        for rows in _sheets(path) if path.suffix.lower() in SPREADSHEETS else [_json_lines(path)]:
+            yield list(islice(rows, HEADER_WITHIN_ROWS)), rows
+        return
+    content = read_text(path).encode()
+    for separator in separators:
+        first: list[Row] = []
+        # Quotes look wrong under the wrong separator. Under the right one, the fault comes up again in the rest.
+        with suppress(HbenchError):
+            first.extend(islice(_records(path, content, separator), HEADER_WITHIN_ROWS))
+        yield first, islice(_records(path, content, separator), len(first), None)
+
+
+def _records(path: Path, content: bytes, separator: str) -> Iterator[Row]:
+    lines = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
+    number = 0
     try:
-        for reading in _readings(path):
-            rows = enumerate(reading, start=1)
-            for _, row in islice(rows, HEADER_WITHIN_ROWS):
-                names = [cell.strip().lower() for cell in row]
-                if set(required) <= set(names):
-                    known = {*required, *optional}
-                    header = [
-                        name if name in known else cell.strip() for name, cell in zip(names, row, strict=True)
-                    ]
-                    return _frame(path, header, rows)
-                closest = max(closest, names, key=lambda found: (len(set(found) & set(required)), len(found)))
+        # Strict, because a quote that is never closed would otherwise swallow the rows after it.
+        for number, row in enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), 1):
+            yield number, row
     except csv.Error as error:
         raise HbenchError(
-            f"{path} is not a valid table ({error}). Look for a quote that is not closed."
+            f"Row {number + 1} of {path} cannot be read ({error}). A cell that begins with a quote must end with "
+            "one, and a quote inside it is written twice."
         ) from None
-    raise HbenchError(
-        f"{path} needs a header row with the columns {', '.join(required)}; it lacks "
-        f"{', '.join(name for name in required if name not in closest)}. "
-        f"Found: {some_of((name[:40] for name in closest), 8) or 'nothing'}."
-    )
-
-
-def _readings(path: Path) -> Iterator[Rows]:
-    """Each way to read the file. The one that shows the required columns is the right one."""
-    if path.suffix.lower() in SPREADSHEETS:
-        yield from _sheets(path)
-    elif path.suffix.lower() in (".jsonl", ".ndjson"):
-        yield _json_lines(path)
-    else:
-        text = read_text(path)
-        for separator in SEPARATORS:
-            yield csv.reader(
-                io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=False
-            )
 
 
 def read_text(path: Path) -> str:
@@ -76,30 +87,28 @@ def read_text(path: Path) -> str:
     decoded = from_bytes(path.read_bytes(), cp_isolation=encodings, threshold=1.0).best()
     if decoded is None:
         raise HbenchError(f"{path} is not text in a known encoding. Save it as UTF-8.")
-    return str(decoded)
+    return str(decoded).removeprefix("\ufeff")
 
 
-def _sheets(path: Path) -> Iterator[Rows]:
+def _sheets(path: Path) -> Iterator[Iterator[Row]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         workbook = CalamineWorkbook.from_path(path)
         for name in workbook.sheet_names:
             cells = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            yield ([as_text(cell) for cell in row] for row in cells)
+            yield enumerate(([as_text(cell) for cell in row] for row in cells), 1)
     except CalamineError as error:
-        raise HbenchError(
-            f"{path} cannot be read as a spreadsheet ({error}). Save it again, or as CSV."
-        ) from None
+        raise HbenchError(f"{path} cannot be read as a spreadsheet ({error}). Save it again, or as CSV.") from None
 
 
-def _json_lines(path: Path) -> Rows:
+def _json_lines(path: Path) -> Iterator[Row]:
     try:
         records = msgspec.json.Decoder(dict[str, object]).decode_lines(read_text(path))
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, RecursionError) as error:
         raise HbenchError(f"{path} is not one JSON object a line ({error}).") from None
     names = list(dict.fromkeys(chain.from_iterable(records)))
-    return [names, *([as_text(record.get(name)) for name in names] for record in records)]
+    return enumerate(chain([names], ([as_text(record.get(name)) for name in names] for record in records)))
 
 
 def as_text(cell: object) -> str:
@@ -108,23 +117,31 @@ def as_text(cell: object) -> str:
     return "" if cell is None else str(cell)
 
 
-def _frame(path: Path, header: list[str], rows: Iterable[tuple[int, Sequence[str]]]) -> pl.DataFrame:
-    named = {name: index for index, name in enumerate(header) if name}
-    if repeated := {name for index, name in enumerate(header) if name and named[name] != index}:
+def frame_of(path: Path, header: list[str], rows: Iterator[Row]) -> pl.DataFrame:
+    """The columns that `header` names, without the empty rows."""
+    named = {name: index for index, name in enumerate(header) if name and name != ROW}
+    if repeated := {name for index, name in enumerate(header) if named.get(name, index) != index}:
         raise HbenchError(f"{path} has two columns called {some_of(repeated)}. Rename or remove one.")
-    columns: dict[str, list[str | None]] = {name: [] for name in named}
-    numbers = []
-    for number, row in rows:
-        cells = [cell.strip() or None for cell in row] + [None] * (len(header) - len(row))
-        if any(cells[max(named.values()) + 1 :]):
-            raise HbenchError(
-                f"Row {number} of {path} has more cells than the header. Put quotes around text that holds the "
-                "separator."
-            )
-        if any(cells):
-            numbers.append(number)
-            for name, index in named.items():
-                columns[name].append(cells[index])
-    if not numbers:
+    width = max(named.values()) + 1
+    filled = ((number, row) for number, row in rows if "".join(row).strip())
+    parts, cells = [], 0
+    while part := list(islice(filled, max(1, CELLS_AT_ONCE // width))):
+        if (cells := cells + len(part) * width) > MAX_CELLS:
+            raise HbenchError(f"The table {path} has more than {MAX_CELLS:,} cells, which is the limit.")
+        for number, row in part:
+            if len(row) > width and "".join(row[width:]).strip():
+                raise HbenchError(
+                    f"Row {number} of {path} has more cells than the header. Put quotes around text that holds "
+                    "the separator, or give the column a name."
+                )
+        # The header goes first, so that no column is missing where all rows are short.
+        columns = list(islice(zip_longest(header, *(row for _, row in part), fillvalue=""), width))
+        texts = {name: columns[index][1:] for name, index in named.items()}
+        parts.append(
+            pl.DataFrame(texts, dict.fromkeys(named, pl.String))
+            .select(pl.all().str.strip_chars().replace("", None))
+            .with_columns(pl.Series(ROW, [number for number, _ in part]))
+        )
+    if not parts:
         raise HbenchError(f"{path} has a header and no rows.")
-    return pl.DataFrame(columns, schema=dict.fromkeys(named, pl.String)).with_columns(pl.Series(ROW, numbers))
+    return pl.concat(parts, rechunk=True)

@@ -1,5 +1,6 @@
 """Audio files as mono float32 samples."""
 
+import re
 from io import BytesIO
 
 import numpy as np
@@ -9,25 +10,43 @@ from numpy.typing import ArrayLike, NDArray
 from hbench.errors import HbenchError
 
 MAX_SAMPLES = 100_000_000
+MAX_RATE = 1_000_000
+MAX_SECONDS = 3600
+STREAMED_BYTES = 2_000_000_000
+"""A recorder that cannot know the length in advance declares at least this much."""
+CANCELLED = 0.01
 
 
 def decode_audio(data: bytes, name: str) -> tuple[NDArray[np.float32], int]:
     """The samples, with channels averaged, and their rate."""
     try:
         with soundfile.SoundFile(BytesIO(data)) as file:
-            if file.frames * file.channels > MAX_SAMPLES:
-                raise HbenchError(
-                    f"{name} has more than {MAX_SAMPLES:,} samples. Cut it into shorter signals."
-                )
+            check_length(file.frames, file.channels, file.samplerate, name)
+            # libsndfile reads what there is of a WAV file that was cut short, and says so only in its log.
+            sizes = re.search(r"^data\s*: (\d+) \(should be (\d+)\)", file.extra_info, re.MULTILINE)
+            if sizes and int(sizes[2]) + 1 < int(sizes[1]) < STREAMED_BYTES:
+                raise HbenchError(f"{name} is cut short: it has {sizes[2]} of {sizes[1]} bytes. Copy it again.")
             channels, rate = file.read(dtype="float32", always_2d=True), file.samplerate
     except soundfile.LibsndfileError as error:
-        raise HbenchError(
-            f"{name} cannot be read as audio: {error.error_string} Save it as WAV or FLAC."
-        ) from None
-    samples: NDArray[np.float32] = channels[:, 0] if channels.shape[1] == 1 else channels.mean(axis=1)
-    if not len(samples) or not np.isfinite(samples).all():
+        raise HbenchError(f"{name} cannot be read as audio: {error.error_string} Save it as WAV or FLAC.") from None
+    if not len(channels) or not np.isfinite(channels).all():
         raise HbenchError(f"{name} is empty, or has samples that are not finite. Replace it.")
+    if channels.shape[1] == 1:
+        return channels[:, 0], rate
+    samples: NDArray[np.float32] = channels.mean(axis=1, dtype=np.float64).astype(np.float32)
+    if np.abs(samples).max() < CANCELLED * np.abs(channels).max() / channels.shape[1]:
+        raise HbenchError(f"The channels of {name} cancel out when they are averaged. Save one of them alone.")
     return samples, rate
+
+
+def check_length(frames: int, channels: int, rate: int, name: str) -> None:
+    if rate > MAX_RATE:
+        raise HbenchError(f"{name} has a rate of {rate:,} Hz, and the limit is {MAX_RATE:,}. Resample it.")
+    if frames * channels > MAX_SAMPLES or frames > MAX_SECONDS * rate:
+        raise HbenchError(
+            f"{name} has more than {MAX_SAMPLES:,} samples or lasts over {MAX_SECONDS:,} s. Cut it into shorter "
+            "signals."
+        )
 
 
 def encode_wav(samples: ArrayLike, rate: int) -> bytes:

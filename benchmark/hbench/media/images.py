@@ -1,14 +1,17 @@
 """Images, as a person sees them in a viewer."""
 
+import struct
 from io import BytesIO
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from hbench.errors import HbenchError
 
 MAX_PIXELS = 50_000_000
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF", "PPM")
+DAMAGED = (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, ArithmeticError, struct.error)
+"""What Pillow's decoders raise."""
 
 
 def decode_image(data: bytes, name: str) -> Image.Image:
@@ -16,21 +19,21 @@ def decode_image(data: bytes, name: str) -> Image.Image:
     try:
         image: Image.Image = Image.open(BytesIO(data), formats=FORMATS)
         if image.width * image.height > MAX_PIXELS:
-            raise HbenchError(f"The image {name} has more than {MAX_PIXELS:,} pixels. Scale it down.")
+            raise Image.DecompressionBombError
         image.load()
         ImageOps.exif_transpose(image, in_place=True)
-    except Image.UnidentifiedImageError:
-        raise HbenchError(
-            f"{name} is not an image of a known format ({', '.join(FORMATS)}). Replace it."
-        ) from None
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        if image.mode.startswith(("I", "F")):
+            image = _eight_bit(image, name)
+        if image.has_transparency_data:
+            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        plain = image.convert("RGB")
+    except Image.DecompressionBombError:
+        raise HbenchError(f"The image {name} has more than {MAX_PIXELS:,} pixels. Scale it down.") from None
+    except UnidentifiedImageError:
+        raise HbenchError(f"{name} is not an image of a known format ({', '.join(FORMATS)}). Replace it.") from None
+    except DAMAGED as error:
         raise HbenchError(f"The image {name} is damaged ({error}). Replace it.") from None
-    if image.mode.startswith(("I", "F")):
-        image = _eight_bit(image, name)
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     # Metadata could carry a file name or a label to the model.
-    plain = image.convert("RGB")
     plain.info.clear()
     return plain
 

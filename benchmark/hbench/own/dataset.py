@@ -1,19 +1,23 @@
 """What the reader of each kind makes of a lab's files."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal, Protocol, cast
+from typing import Any, Literal, Protocol, TypeVar, cast
 
 import msgspec
 import polars as pl
 
+from hbench.errors import HbenchError
 from hbench.files import sha256_of
 from hbench.manifest import Fold, KindName, Track
 from hbench.progress import track
 from hbench.task import Media
+
+T = TypeVar("T")
+FAULTS_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -45,3 +49,17 @@ def digest_of_named(paths: Mapping[str, Path], *settings: object) -> str:
     """Covers which name has which content, so that swapping two files changes it, and how they are read."""
     digests = {name: sha256_of(paths[name]) for name in track(list(paths), "Checking files")}
     return hashlib.sha256(msgspec.json.encode([digests, settings], order="sorted")).hexdigest()
+
+
+def readable(names: Iterable[str], read: Callable[[str], T]) -> Iterator[tuple[str, T]]:
+    """Each file that can be read. The faults of the others come at the end, together, so one run shows them."""
+    faults = []
+    for name in names:
+        try:
+            yield name, read(name)
+        except HbenchError as error:
+            faults.append(str(error))
+            if len(faults) == FAULTS_SHOWN:
+                break
+    if faults:
+        raise HbenchError("\n".join(faults))

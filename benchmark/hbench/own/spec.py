@@ -54,6 +54,7 @@ class TouchSpec(Spec, kw_only=True, frozen=True, tag="touch"):
 
 class EegSpec(Spec, kw_only=True, frozen=True, tag="eeg"):
     folder: str = ""
+    """Of .fif or .set files. A `table` beside it holds their labels."""
     copies: Literal["refuse", "allow"] | None = None
     features: Names | None = None
     channels: Names | None = None
@@ -109,10 +110,12 @@ def _shape(content: dict[str, Any]) -> type[Spec]:
 def _check(spec: Spec) -> None:
     if spec.format_version != FORMAT_VERSION:
         raise HbenchError(f"This hbench reads format version {FORMAT_VERSION}. Upgrade hbench.")
-    if bool(spec.table) == bool(getattr(spec, "folder", "")):
-        raise HbenchError(
-            "Give either `table` or `folder`." if hasattr(spec, "folder") else "The key `table` is missing."
-        )
+    if not (spec.table or getattr(spec, "folder", "")):
+        raise HbenchError(f"The key `table`{' or `folder`' * hasattr(spec, 'folder')} is missing. Add it.")
+    if isinstance(spec, TouchSpec) and spec.table and spec.folder:
+        raise HbenchError("Give either `table` or `folder`. A table's paths start from the task.toml.")
+    if isinstance(spec, EegSpec) and spec.features and spec.channels:
+        raise HbenchError("Give either `features` or `channels`.")
     if spec.name and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,79}", spec.name):
         raise HbenchError(
             f"The name {spec.name!r} is used in file names, so it takes up to 80 of A-Z, 0-9, - and _. "

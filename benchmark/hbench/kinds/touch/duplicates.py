@@ -20,7 +20,7 @@ Thumbnails = NDArray[np.uint8]
 SIDE = 64
 SCREEN_DIMENSIONS = 96
 BACKGROUND_IMAGES = 500
-TOLERANCE = 6.0
+TOLERANCE = 20.0
 """The most that a copy's thumbnail differs: the root mean square, in levels of 255."""
 RIVALS = 4
 NEARER = 0.5

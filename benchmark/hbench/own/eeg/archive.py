@@ -12,10 +12,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from hbench.errors import HbenchError, some_of
-from hbench.own.eeg.allowed import against_channel, against_name, listed, without
+from hbench.own.eeg.allowed import against_channel, against_name, without
 from hbench.own.eeg.trials import Trials, digest_of_values
 from hbench.own.labels import WHERE
+from hbench.own.names import listed
 from hbench.own.npy import read_array, read_shape
+from hbench.own.rows import their_names
 from hbench.own.spec import EegSpec
 from hbench.tables import as_text
 
@@ -39,14 +41,14 @@ class Archive:
                 f"{path} unpacks to more than {MAX_BYTES // 10**9} GB, which is the limit. Save float32, or one "
                 ".fif file for each subject."
             )
-        ours = {theirs.lower(): name.lower() for name, theirs in renamed.items()}
-        names = (member.filename.removesuffix(".npy").lower() for member in members)
-        self.members = {ours.get(name, name): member for name, member in zip(names, members, strict=True)}
+        self.saved = {member.filename.removesuffix(".npy").lower(): member for member in members}
+        self.names = their_names(renamed, ["X", "subject", "ps", "sr", "ch_names", "sfreq"])
+        self.members = {name for name, theirs in self.names.items() if theirs in self.saved or name in renamed}
 
     def read(self, name: str, how: Callable[[IO[bytes], str, int], T]) -> T:
-        if (member := self.members.get(name.lower())) is None:
+        if (member := self.saved.get(self.names.get(name, ""))) is None:
             raise HbenchError(
-                f"{self.path} has no array `{name}`. It needs X, subject and ps, and has: {some_of(self.members, 8)}."
+                f"{self.path} has no array for `{name}`. It needs X, subject and ps, and has: {some_of(self.saved, 8)}."
             )
         try:
             with zipfile.ZipFile(self.path) as archive, archive.open(member) as file:
@@ -112,7 +114,7 @@ def _allowed(
     if patterns:
         kept = listed(patterns, names, key.removesuffix("s"))
     else:
-        kept = without(names, {name: why for name in names if (why := against(name))}, key, notes)
+        kept = without(names, {name: against(name) for name in names}, key, notes)
     return [index for index, name in enumerate(names) if name in kept], {"ch_names": kept}
 
 

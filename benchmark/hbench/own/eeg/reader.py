@@ -3,38 +3,80 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from hbench.errors import HbenchError, some_of
+from hbench.kinds.eeg.duplicates import find_copies
 from hbench.kinds.eeg.ring import subject_file
-from hbench.manifest import Track
+from hbench.manifest import Fold, Track
 from hbench.own.dataset import Dataset
 from hbench.own.eeg.archive import read_archive
+from hbench.own.eeg.features import read_features
+from hbench.own.eeg.recordings import EPOCHS, read_recordings, recording_files
+from hbench.own.eeg.trials import LABELS, Trials, as_float32
 from hbench.own.labels import WHERE, classes_of, one_spelling, require_filled
+from hbench.own.paths import check_sizes, named_path
 from hbench.own.spec import EegSpec
-from hbench.task import Media, MediaFile
+from hbench.own.splitting import report_copies
+from hbench.progress import track
+from hbench.task import Media
+
+FEWEST_SUBJECTS = 3
+"""One to test, one to validate on and one to train on."""
+MAX_TABLE_BYTES = 8_000_000_000
+ORDER = "The order of the trials in the files is taken as their order in time."
 
 
 def files(spec: EegSpec, root: Path) -> list[Path]:
-    return [root / spec.table]
+    found = check_sizes([named_path(root, "table", spec.table)], MAX_TABLE_BYTES) if spec.table else []
+    if _has_recordings(spec):
+        found += [path for paths in recording_files(spec, root) for path in paths.values()]
+    return found
 
 
 def read(spec: EegSpec, root: Path) -> Dataset:
-    trials = read_archive(spec, root / spec.table)
+    trials = _trials(spec, root)
     notes = list(trials.notes)
-    require_filled(trials.labels, ["subject", "ps", "sr"])
+    require_filled(trials.labels, LABELS)
     labels = one_spelling(one_spelling(trials.labels, ["subject"], notes), ["ps", "sr"], notes)
     rows = dict(labels.with_row_index().group_by("subject", maintain_order=True).agg("index").iter_rows())
+    if len(rows) < FEWEST_SUBJECTS:
+        raise HbenchError(
+            f"Too few subjects: leaving one out needs at least {FEWEST_SUBJECTS}, and {spec.name} has {len(rows)} "
+            f"({some_of(rows)}). Add subjects."
+        )
+    tracks = [Track(name=n, unit="subject", classes=classes_of(labels, n)) for n in ("ps", "sr") if n in labels.columns]
     key = labels.drop(WHERE).with_columns(position=pl.int_range(pl.len()).over("subject"))
     key = key.with_columns(id=pl.format("{}-{}", "subject", pl.col("position").cast(pl.String).str.zfill(4)))
 
-    def media() -> Iterator[MediaFile]:
-        return (subject_file(subject, trials.values(own)) for subject, own in rows.items())
+    def subjects() -> Iterator[tuple[str, NDArray[np.float32]]]:
+        for subject, own in rows.items():
+            values = as_float32(trials.values(own))
+            if not (finite := np.isfinite(values).reshape(len(own), -1).all(axis=1)).all():
+                places = some_of(labels[WHERE].gather(own).filter(pl.Series(~finite)), 3)
+                raise HbenchError(f"Values that are not finite are in {places}. Repair or remove those trials.")
+            yield subject, values
 
-    return Dataset(
-        key,
-        [Track(name=n, unit="subject", classes=classes_of(labels, n)) for n in ("ps", "sr") if n in key.columns],
-        lambda: Media(trials.digest(), media(), trials.details),
-        lambda notes: [],
-        notes,
-        trials.inputs,
-    )
+    def check(notes: list[str]) -> list[Fold]:
+        if copies := find_copies(track(subjects(), "Checking trials", len(rows))):
+            pairs = (" and ".join(f"{labels[WHERE][rows[s][at]]} of {s}" for s, at in pair) for pair in copies)
+            report_copies(pairs, "subject", spec.copies or "refuse", notes)
+        return []
+
+    def media() -> Media:
+        return Media(trials.digest(), (subject_file(*subject) for subject in subjects()), trials.details)
+
+    return Dataset(key, tracks, media, check, notes, trials.inputs, {"order": ORDER})
+
+
+def _has_recordings(spec: EegSpec) -> bool:
+    return bool(spec.folder or EPOCHS.search(spec.table))
+
+
+def _trials(spec: EegSpec, root: Path) -> Trials:
+    if _has_recordings(spec):
+        return read_recordings(spec, root)
+    path = named_path(root, "table", spec.table)
+    return read_archive(spec, path) if path.suffix.lower() == ".npz" else read_features(spec, path)

@@ -9,6 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+LABELS = ("subject", "ps", "sr")
+
 
 @dataclass(frozen=True)
 class Trials:

@@ -1,0 +1,70 @@
+"""One file of epochs, MNE's .fif or EEGLAB's .set, read by MNE."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hbench.errors import HbenchError
+from hbench.extras import needs_extra
+from hbench.tables import as_text
+
+MICROVOLTS = 1e6
+
+
+@dataclass(frozen=True)
+class EpochsFile:
+    path: Path
+    name: str
+    channel_types: dict[str, str]
+    sfreq: float
+    start: float
+    """Of each epoch, in seconds from its event."""
+    samples: int
+    events: list[str]
+    """The name of each epoch's event."""
+    metadata: dict[str, list[str | None]]
+    """By column, in lower case."""
+
+    def microvolts(self, channels: list[str]) -> NDArray[np.float64]:
+        with _opened(self.path, self.name) as epochs:
+            values: NDArray[np.float64] = epochs.get_data([epochs.ch_names.index(name) for name in channels])
+            if len(values) != len(self.events):
+                raise ValueError("its epochs do not match its events")
+            values *= MICROVOLTS
+            return values
+
+
+def describe(path: Path, name: str) -> EpochsFile:
+    with _opened(path, name) as epochs:
+        names = {code: event for event, code in epochs.event_id.items()}
+        columns = () if epochs.metadata is None else epochs.metadata.astype(object).fillna("").items()
+        return EpochsFile(
+            path,
+            name,
+            dict(zip(epochs.ch_names, epochs.get_channel_types(), strict=True)),
+            float(epochs.info["sfreq"]),
+            float(epochs.tmin),
+            len(epochs.times),
+            [str(names[code]) for code in epochs.events[:, 2]],
+            {str(column).lower(): [as_text(cell).strip() or None for cell in cells] for column, cells in columns},
+        )
+
+
+@contextmanager
+def _opened(path: Path, name: str) -> Iterator[Any]:
+    with needs_extra("eeg", f"Reading {name}"):
+        import mne
+    try:
+        with mne.use_log_level("error"), np.errstate(all="ignore"):
+            is_eeglab = path.suffix.lower() == ".set"
+            yield mne.read_epochs_eeglab(path) if is_eeglab else mne.read_epochs(path, preload=False)
+    except Exception as error:  # MNE's readers raise whatever a damaged file leads them to.
+        raise HbenchError(
+            f"{name} cannot be read as epochs ({type(error).__name__}: {error}). A continuous recording must be cut "
+            "into epochs first, and a .set needs its .fdt beside it."
+        ) from None

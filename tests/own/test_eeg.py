@@ -1,0 +1,185 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.io import savemat
+
+from hbench.own.eeg.recordings import subject_named
+from own.labs import eeg_arrays, feature_lab, frozen, notes, refused, trials_of, write_table, write_task
+
+
+def inputs():
+    return frozen().open_media().details["ch_names"]
+
+
+def test_columns_that_could_carry_a_label_do_not_reach_the_model():
+    header, *rows = feature_lab()
+    random = np.random.RandomState(1)
+    extra = {
+        "trialNumber": random.rand(len(rows)),
+        "n": range(len(rows)),
+        "pain": [random.rand() + (row[2] == "high") for row in rows],
+        "joules": [2.5 + int(row[0][1]) + (row[1] == "high") for row in rows],
+        "comment": ["fine"] * len(rows),
+    }
+    write_table([[*header, *extra], *([*row, *more] for row, *more in zip(rows, *extra.values(), strict=True))])
+    assert inputs() == ["alpha", "n2_amp"]
+    assert all(f"{name} (" in notes() for name in extra)
+    np.testing.assert_allclose(trials_of("s1"), [row[3:] for row in rows[24:48]], rtol=1e-6)
+    write_task(kind="eeg", table="table.csv", features=["N2_*", "pain"])
+    assert inputs() == ["n2_amp", "pain"]
+    assert "without error: pain" in notes()
+    write_task(kind="eeg", table="table.csv", features=["ps"])
+    refused("no feature 'ps'")
+
+
+def test_decimal_commas_and_letter_case_give_the_same_task():
+    rows = feature_lab()
+    clean = frozen()
+    saved = [[str(cell).replace(".", ",") for cell in row] for row in rows]
+    saved[0][0], saved[1][0], saved[2][1] = "Participant", "S0", saved[2][1].upper()
+    write_table(saved, delimiter=";")
+    write_task(kind="eeg", table="table.csv", columns={"subject": "participant"})
+    assert (frozen().key.digest, frozen().media_digest) == (clean.key.digest, clean.media_digest)
+
+
+@pytest.mark.parametrize(("cell", "message"), [("", "is empty"), ("#DIV/0!", "'#DIV/0!'"), ("inf", "finite")])
+def test_a_faulty_cell_is_named(cell, message):
+    rows = feature_lab()
+    rows[5][3] = cell
+    write_table(rows)
+    refused("row 6, `alpha`", message)
+
+
+def test_too_few_subjects_and_a_subject_pasted_twice():
+    rows = feature_lab(2)
+    refused("Too few subjects", "s0, s1")
+    write_table([*rows, *(["s2", *row[1:]] for row in rows[1:25])])
+    refused("table.csv row 2 of s0 and table.csv row 50 of s2")
+
+
+def test_an_archive_keeps_each_trial_with_its_label_and_drops_the_trigger():
+    arrays = eeg_arrays() | {"subject": np.tile([10, 2, 1], 6), "ch_names": np.array([b"Fz", b"STI 014", b"Pz"])}
+    np.savez_compressed("eeg.npz", **arrays)
+    write_task(kind="eeg", table="eeg.npz")
+    np.testing.assert_array_equal(trials_of("2"), arrays["X"][1::3, ::2])
+    assert frozen().key.table.filter(subject="2").sort("position")["ps"].to_list() == list(arrays["ps"][1::3])
+    assert frozen().open_media().details == {"ch_names": ["Fz", "Pz"], "sfreq": 100.0}
+
+
+def with_trial(row, values):
+    trials = eeg_arrays()["X"].astype(float)
+    trials[row] = values
+    return {"X": trials}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"sr": np.zeros(17)}, "(17,), and X has 18 trials"),
+        ({"ps": eeg_arrays()["ps"].astype(object)}, "never loaded"),
+        ({"ps": np.arange(18) / 7}, "bin a rating"),
+        ({"ps": np.r_[np.nan, np.arange(17) % 2]}, "`ps` is empty in eeg.npz X[0]"),
+        ({"sfreq": 0}, "one positive number"),
+        ({"X": np.zeros(18)}, "trials x channels x samples"),
+        (with_trial(7, 1e300), "not finite are in eeg.npz X[7]"),
+        (with_trial(13, eeg_arrays()["X"][2]), "X[2] of S1 and eeg.npz X[13] of S3"),
+    ],
+)
+def test_a_faulty_archive_is_explained(change, message):
+    np.savez("eeg.npz", **eeg_arrays() | change)
+    write_task(kind="eeg", table="eeg.npz")
+    refused(message)
+
+
+def save_fif(name, seed, metadata=None, order=("Fz", "Cz", "EOG", "STI 014"), sfreq=100.0):
+    """Returns the microvolts of Fz and Cz."""
+    mne = pytest.importorskip("mne")
+    types = {"Fz": "eeg", "Cz": "eeg", "EOG": "eog", "STI 014": "stim"}
+    values = np.random.RandomState(seed).randn(6, 4, 20)
+    epochs = mne.EpochsArray(
+        values * 1e-6,
+        mne.create_info(list(types), sfreq, list(types.values())),
+        np.c_[np.arange(6) * 50, np.zeros(6, int), np.arange(6) % 2 + 1],
+        event_id={"cold": 1, "warm": 2},
+        metadata=metadata and pd.DataFrame(metadata),
+        verbose="error",
+    )
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    epochs.pick(list(order)).save(name, overwrite=True, verbose="error")
+    return values[:, :2]
+
+
+def test_fif_epochs_labelled_by_their_events():
+    saved = [save_fif(f"eeg/sub-0{n}/sub-0{n}_task-heat_epo.fif", n) for n in (1, 2)]
+    saved += [save_fif(f"eeg/sub-03_run-{n}_epo.fif", n + 3, order=("Cz", "Fz")) for n in (2, 10)]
+    write_task(kind="eeg", folder="eeg")
+    assert inputs() == ["Fz", "Cz"]
+    assert "STI 014 (stim)" in notes()
+    np.testing.assert_allclose(trials_of("sub-03"), np.concatenate(saved[2:]), rtol=1e-5)
+    assert frozen().key.table.filter(subject="sub-01").sort("position")["ps"].to_list() == ["cold", "warm"] * 3
+    save_fif("eeg/sub-04_epo.fif", 4, order=("Fz",))
+    refused("sub-04_epo.fif lacks Cz")
+    save_fif("eeg/sub-04_epo.fif", 4, sfreq=200.0)
+    refused("sub-04_epo.fif has 20 samples at 200 Hz")
+    Path("eeg/sub-04_epo.fif").write_text("not epochs")
+    refused("sub-04_epo.fif cannot be read as epochs")
+
+
+def test_one_fif_labelled_by_its_metadata():
+    metadata = {"Subject": [1, 1, 2, 2, 3, 3], "level": [32.0, 64.0] * 3, "sr": [32, 32, 64, 64, 32, 64]}
+    saved = save_fif("all-epo.fif", 0, metadata)
+    write_task(kind="eeg", table="all-epo.fif", columns={"ps": "level"})
+    np.testing.assert_allclose(trials_of("2"), saved[2:4], rtol=1e-5)
+    assert frozen().key.table.filter(subject="2").sort("position")["ps", "sr"].rows() == [("32", "64"), ("64", "64")]
+
+
+def save_set(name, seed):
+    """As EEGLAB's pop_saveset does: microvolts, channels x samples x trials, in an .fdt beside the .set."""
+    values = np.random.RandomState(seed).randn(3, 20, 6).astype("<f4")
+    Path(name).with_suffix(".fdt").write_bytes(values.tobytes("F"))
+    types = ["cold", "warm"] * 3
+    dataset = {
+        "data": Path(name).with_suffix(".fdt").name,
+        "nbchan": 3.0, "pnts": 20.0, "trials": 6.0, "srate": 100.0, "xmin": 0.0, "xmax": 0.19,
+        "chanlocs": np.rec.fromarrays([["Fz", "Cz", "Status"]], names=["labels"]),
+        "event": np.rec.fromarrays([types, np.arange(6) * 20.0 + 1, np.arange(6) + 1.0], names="type,latency,epoch"),
+        "epoch": np.rec.fromarrays([np.arange(6) + 1.0, np.zeros(6), types], names="event,eventlatency,eventtype"),
+    }
+    savemat(name, {"EEG": dataset}, appendmat=False)
+    return values.transpose(2, 0, 1)[:, :2]
+
+
+def test_eeglab_sets_labelled_by_a_table():
+    pytest.importorskip("mne")
+    Path("eeg").mkdir()
+    saved = [save_set(f"eeg/P{number}_clean.set", number) for number in (1, 2, 3)]
+    rows = [[f"p{n}", ("low", "high")[t % 2], ("low", "high")[t < n]] for n in (3, 1, 2) for t in range(6)]
+    write_table([["subject", "ps", "sr"], *rows])
+    write_task(kind="eeg", folder="eeg", table="table.csv")
+    np.testing.assert_allclose(trials_of("P2"), saved[1], rtol=1e-5)
+    assert frozen().key.table.filter(subject="P2").sort("position")["sr"].to_list() == ["high"] * 2 + ["low"] * 4
+    changed = save_set("eeg/P2_clean.set", 7)
+    np.testing.assert_allclose(trials_of("P2"), changed, rtol=1e-5)
+    write_table([["subject", "ps", "sr"], *rows[:-1]])
+    refused("table.csv has 5 rows for the subject P2, whose files have 6 epochs")
+
+
+@pytest.mark.parametrize(
+    ("name", "subject"),
+    [
+        ("exp1_S07_clean.set", "S07"),
+        ("heat/sub-a1_run-2_epo.fif", "sub-a1"),
+        ("ann_run2-epo.fif", "ann"),
+        ("07/a.set", "07"),
+    ],
+)
+def test_the_subject_in_a_file_name(name, subject):
+    assert subject_named(name) == subject
+
+
+def test_real_trials(mirror, cli):
+    write_task(kind="eeg", table=str(mirror / "samples/uci-erp.npz"))
+    assert json.loads(cli("data", "audit", "task.toml", "--json"))["counts"] == {"subjects": 16, "trials": 468}

@@ -1,0 +1,91 @@
+import json
+import zipfile
+from pathlib import Path
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hbench import tables
+from hbench.errors import HbenchError
+from hbench.own.numbers import numbers_of
+from hbench.tables import ROW, read_table
+from own.labs import write_table
+
+cells = st.text(st.characters(categories=["L", "N", "P", "S"]) | st.sampled_from(' ,;\t|"\n'), min_size=1).map(
+    str.strip
+)
+
+
+@given(st.lists(st.tuples(cells.filter(bool), cells), min_size=1), st.sampled_from(",;\t|"))
+def test_what_is_written_is_read(rows, separator):
+    write_table([("file", "text"), *rows], delimiter=separator)
+    assert read_table(Path("table.csv"), ["file", "text"])["file", "text"].rows() == [(a, b or None) for a, b in rows]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_encodings_titles_and_empty_rows(encoding):
+    Path("t.csv").write_bytes('sep=;\r\n"File";"Text";\r\n\r\n"a";"très doux";\r\n;;\r\nb\r\n'.encode(encoding))
+    assert read_table(Path("t.csv"), ["file", "text"]).rows() == [("a", "très doux", 4), ("b", None, 6)]
+
+
+def test_json_lines():
+    Path("t.jsonl").write_text("\n".join(map(json.dumps, [{"file": "a", "label": 1.0}, {"file": "b"}])))
+    assert read_table(Path("t.jsonl"), ["file"]).rows() == [("a", "1", 1), ("b", None, 2)]
+
+
+def save_spreadsheet(path):
+    def row(*cells):
+        return f"<table:table-row>{''.join(f'<table:table-cell {cell}/>' for cell in cells)}</table:table-row>"
+
+    text, number = 'office:value-type="string" office:string-value="{}"', 'office:value-type="float" office:value="{}"'
+    data = row(text.format("File"), text.format("label")) + row(text.format("a"), number.format("2.0"))
+    sheets = f'<table:table table:name="A">{row(text.format("Notes"))}</table:table>'
+    sheets += f'<table:table table:name="B">{data}</table:table>'
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f"<office:spreadsheet>{sheets}</office:spreadsheet>")
+
+
+def test_the_sheet_that_has_the_columns():
+    save_spreadsheet("t.ods")
+    assert read_table(Path("t.ods"), ["file", "label"]).rows() == [("a", "2", 2)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('file,text\na,"soft\nb,hard\n', "Row 2 .* quote"),
+        ("file,text\na,soft, quick\n", "Row 2 .* more cells"),
+        ("file,text,Text\na,b,c\n", "two columns called text"),
+        ("file,caption\na,b\n", "lacks text"),
+        ("file,text\n", "no rows"),
+        ("file,text\n" + "a,b\n" * 60, "100 cells"),
+        ("file,text\n" + "a" * 1000, "limit"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_a_faulty_table_is_explained(text, message, monkeypatch):
+    monkeypatch.setattr(tables, "MAX_CELLS", 100)
+    monkeypatch.setattr(tables, "MAX_BYTES", 1000)
+    Path("t.csv").write_text(text)
+    with pytest.raises(HbenchError, match=message):
+        read_table(Path("t.csv"), ["file", "text"])
+
+
+def numbers(*cells):
+    return numbers_of(pl.DataFrame({"x": cells, ROW: range(len(cells))}), ["x"], Path("t.csv")).ravel().tolist()
+
+
+def test_either_decimal_mark():
+    assert numbers("1.234", "-2e3") == [1.234, -2000]
+    assert numbers("1,234", "\u22120,5", "1,5E-3") == [1.234, -0.5, 0.0015]
+    assert numbers("1,234", "2,000.5") == numbers("1.234", "2.000,5") == numbers("1 234", "2 000,5") == [1234, 2000.5]
+
+
+@pytest.mark.parametrize(("cells", "message"), [(("1,234", "7"), "or thousands"), (("0.5", "0,5"), "another decimal")])
+def test_an_ambiguous_number_is_not_guessed(cells, message):
+    with pytest.raises(HbenchError, match=message):
+        numbers(*cells)
