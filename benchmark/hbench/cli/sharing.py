@@ -57,9 +57,12 @@ def submit(
     held = ", ".join(f"{entry.task} ({entry.mode})" for entry in submission.entries)
     print(f"Wrote {submission.folder}, with {held}.")
     description = submission.description
-    wanted = {"--author": description.authors, "--licence": description.licence}
-    wanted |= {"--training-data": description.training_data}
-    wanted |= {"--command": all(entry.provenance.command for entry in submission.entries)}
+    wanted = {
+        "--author": description.authors,
+        "--licence": description.licence,
+        "--training-data": description.training_data,
+        "--command": all(entry.provenance.command for entry in submission.entries),
+    }
     if unstated := [option for option, value in wanted.items() if not value]:
         say(f"Not stated: {', '.join(unstated)}. To add any, run this again with it.")
     if pr:

@@ -14,6 +14,7 @@ from hbench.errors import HbenchError
 from hbench.exchange.reading import read_answers
 from hbench.exchange.translation import translate
 from hbench.predictions import write_predictions
+from hbench.progress import say
 from hbench.results import Mode
 from hbench.runs.folder import RunFolder
 from hbench.runs.provenance import provenance
@@ -46,6 +47,8 @@ def score_file(
         results = score_predictions(key, predictions, mode, transductive, media_digest)
     except HbenchError as error:
         raise HbenchError(f"{file}: {error}") from None
+    if manifest.kind == "touch" and mode == "trained":
+        say("Scored as trained on descriptions. If the model learnt from the classes, give --mode supervised.")
     planned = PlannedTask(
         name=task.name,
         reference=task.reference,

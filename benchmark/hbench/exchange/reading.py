@@ -37,7 +37,7 @@ def _trec_run(path: Path, lines: list[tuple[int, list[str]]], manifest: Manifest
 def check_filled(rows: pl.DataFrame, *columns: str) -> None:
     for column in columns:
         if len(empty := rows.filter(pl.col(column).is_null())):
-            raise HbenchError(f"Row {empty[ROW][0]} has no {column}. Fill it in.")
+            raise HbenchError(f"Row {empty[ROW].sort()[0]} has no {column}. Fill it in.")
 
 
 def spelled(column: str, known: Iterable[str]) -> pl.Expr:
@@ -60,7 +60,7 @@ def numbers(rows: pl.DataFrame, column: str) -> pl.Series:
             )
         text = text.str.replace(",", ".")
     values = text.cast(pl.Float64, strict=False)
-    if len(faulty := rows.filter(~values.is_finite().fill_null(False))):
+    if len(faulty := rows.filter(~values.is_finite().fill_null(False)).sort(ROW)):
         raise HbenchError(
             f"Row {faulty[ROW][0]} has the {column} {faulty[column][0]!r}, which is not a finite number. Write "
             "numbers like 0.25 or 2.5e-1; for NaN, look for a division by zero."

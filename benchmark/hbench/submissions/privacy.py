@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-_ROOT = r"""(?:(?<![^\s=,"'(\[])|(?<=:)(?!//))(?:file://)?(?:~\w*/|/|[A-Za-z]:[\\/]|\\\\)"""
+_ROOT = r"""(?:(?<![^\s=,"'(\[])|(?<=:)(?!//)|(?<=[^:/]/)(?=/))(?:file://)?(?:~\w*/|/|[A-Za-z]:[\\/]|\\\\)"""
 _FOLDERS_IN_VALUE = re.compile(_ROOT + r"""(?:[^"\n=]*[\\/](?=[^\\/]))?(?=\S)""")
 _FOLDERS_IN_PROSE = re.compile(_ROOT + r"""(?:[^\s"']*[\\/](?=[^\s\\/]))?(?=\S)""")
 

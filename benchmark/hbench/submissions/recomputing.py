@@ -104,8 +104,10 @@ def check_equal(claimed: Sequence[Result], recomputed: Sequence[Result]) -> None
 
 def _differences(said: Any, found: Any, where: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any, Any]]:
     if isinstance(said, dict) and isinstance(found, dict):
-        for name in said | found:
-            yield from _differences(said.get(name, "absent"), found.get(name, "absent"), (*where, name))
+        if said.keys() != found.keys():
+            yield (*where, "names"), list(said), list(found)
+        for name in (name for name in said if name in found):
+            yield from _differences(said[name], found[name], (*where, name))
     elif isinstance(said, list) and isinstance(found, list) and len(said) == len(found):
         for index, (one, other) in enumerate(zip(said, found, strict=True)):
             yield from _differences(one, other, (*where, str(index)))

@@ -1,0 +1,162 @@
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hbench.errors import HbenchError
+from hbench.submissions import layout
+from hbench.submissions.privacy import prose_without_folders, setting_without_folders
+from hbench.submissions.reading import read_submissions
+from hbench.submissions.verifying import Verifier, folders_at
+from hbench.submissions.writing import submit
+
+ROOT = Path("submissions")
+
+
+def contents(root=ROOT):
+    return {path.relative_to(root): path.read_bytes() for path in root.glob("[!.]*/*")}
+
+
+def test_the_defaults_state_only_what_the_run_shows(made, cli):
+    output = cli("submit", made("eeg").path)
+    [submission] = read_submissions(ROOT)
+    assert (submission.name, submission.description.authors, submission.description.licence) == ("random", [], "")
+    assert submission.entries[0].provenance.command == "hbench evaluate random --task eeg"
+    assert submission.entries[0].results == msgspec.json.decode(
+        msgspec.json.encode(made("eeg").results), type=list[type(made("eeg").results[0])]
+    )
+    assert "git add submissions/random" in output
+
+
+def test_the_description_is_kept_and_extended_as_tasks_are_added(made, cli):
+    first = ["--author", "A", "--link", "code=https://example.org/c", "--trained-on", "touch", "--command", "make"]
+    cli("submit", made("good").path, "--name", "Net (v2)", *first)
+    assert read_submissions(ROOT)[0].description.parameters == 1
+    cli("submit", made("good").path, "--name", "Net (v2)", "--licence", "MIT")
+    cli("submit", made("calibrated").path, "--name", "Net (v2)")
+    cli("submit", made("touch").path, "--name", "Net (v2)", "--link", "https://example.org/?a=b")
+    [submission] = read_submissions(ROOT)
+    description = submission.description
+    assert (description.authors, description.licence, description.parameters) == (["A"], "MIT", None)
+    assert description.links == {"code": "https://example.org/c", "example.org": "https://example.org/?a=b"}
+    assert submission.was_trained_on("touch") and not submission.was_trained_on("eeg")
+    assert {entry.results[0].track: entry.provenance.command for entry in submission.entries} == {
+        "ps": "make",
+        "sr-calibrated@0": None,
+        "material": "hbench evaluate random --task touch",
+    }
+
+
+def test_other_results_are_overwritten_only_on_request(made, submitted):
+    submitted("good")
+    before = contents()
+    with pytest.raises(HbenchError, match="--replace"):
+        submitted("bad")
+    assert contents() == before
+    [entry] = submit(made("bad"), stated={"name": "mine"}, replace=True).entries
+    assert entry.settings == {"flip": True} and len(contents()) == 3
+
+
+@pytest.mark.parametrize(
+    ("run", "stated", "message"),
+    [
+        ("demo", {}, "demo results"),
+        ("touch", {"name": "MY-NET"}, "letter case"),
+        ("touch", {"name": "my/net"}, "clashes"),
+        ("touch", {"name": "my net", "authors": ["B"]}, "a submission by A"),
+        ("touch", {"name": ""}, "--name"),
+        ("touch", {"name": "two\nlines"}, "--name"),
+        ("touch", {"links": {"code": "file:///code"}}, "--link"),
+        ("touch", {"trained_on": ["tuoch"]}, "Did you mean 'touch'"),
+    ],
+)
+def test_a_refusal_changes_nothing(made, submitted, run, stated, message):
+    submitted("eeg", "my net", authors=["A"])
+    before = contents()
+    with pytest.raises(HbenchError, match=message):
+        submit(made(run), stated=stated)
+    assert contents() == before and not list(ROOT.glob(".partial*"))
+
+
+def test_a_run_with_an_edited_score_or_past_the_limit_is_not_submitted(made, monkeypatch):
+    run = made("eeg")
+    edited = [msgspec.structs.replace(r, metrics=made("good").results[0].metrics) for r in run.results]
+    with pytest.raises(HbenchError, match="edited"):
+        submit(replace(run, results=edited))
+    monkeypatch.setattr(layout, "MAX_FOLDER_BYTES", 1000)
+    with pytest.raises(HbenchError, match="limit"):
+        submit(run)
+    assert not contents()
+
+
+def test_no_absolute_path_is_submitted(made):
+    run = made("private")
+    [entry] = submit(replace(run, plan=msgspec.structs.replace(run.plan, reference="/home/someone/m.py"))).entries
+    assert entry.provenance.command == "hbench evaluate Threshold --task eeg --set weights=best.pt"
+    assert not any(b"someone" in content for content in contents().values())
+
+
+@pytest.mark.parametrize(
+    ("value", "public"),
+    [
+        ("/data/my nets/best.pt", "best.pt"),
+        (r"C:\Users\Some One\best.pt", "best.pt"),
+        ("ViT-B-32:/data/nets/", "ViT-B-32:nets/"),
+        ("open_clip:ViT-B-32//data/nets/best.pt", "open_clip:ViT-B-32/best.pt"),
+        ({"a": ["~/nets/best.pt", 3]}, {"a": ["best.pt", 3]}),
+        *((same, same) for same in ("facebook/dinov2-small", "https://example.org/a/b", "a / b", "nets/best.pt")),
+    ],
+)
+def test_paths_lose_their_folders_and_other_text_stays(value, public):
+    assert setting_without_folders(value) == public
+
+
+def test_prose_keeps_its_words():
+    assert prose_without_folders("from /data/a/b.pt, 1/2 of it") == "from b.pt, 1/2 of it"
+
+
+@given(st.text(min_size=1, max_size=90) | st.sampled_from(["..", "CON", "nul.txt", "-a", "a."]))
+def test_any_name_gives_one_visible_folder_that_every_system_takes(name):
+    folder = layout.folder_name(name)
+    assert Path(folder).parts == (folder,) and folder.isascii() and folder[0] not in ".-" and folder[-1] != "."
+    assert folder.lower().partition(".")[0] not in ("con", "nul")
+
+
+@pytest.mark.parametrize("earlier", [[], ["good", "touch"]])
+def test_a_kill_at_any_point_leaves_the_old_submission_or_the_new_one(made, submitted, monkeypatch, earlier):
+    """The folder is copied before each step that changes it: that is what a kill there would leave."""
+    for run in earlier:
+        submitted(run)
+    old = [entry.stem for submission in (read_submissions(ROOT) if earlier else ()) for entry in submission.entries]
+    run, states = made("bad"), []
+
+    def copying(step):
+        def copy_first(*arguments, **options):
+            states.append(shutil.copytree(ROOT, Path(f"state{len(states)}")))
+            return step(*arguments, **options)
+
+        return copy_first
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", copying(os.replace))
+        patch.setattr(Path, "unlink", copying(Path.unlink))
+        new = [entry.stem for entry in submit(run, stated={"name": "mine"}, replace=True).entries]
+    assert len(states) > 5
+    for state in states:
+        verdicts = Verifier().verify(folders_at(state)).verdicts
+        assert [verdict.entry for verdict in verdicts if verdict.status == "passed"] in (old, new)
+        submit(run, state, {"name": "mine"}, replace=True)
+        assert contents(state) == contents() and not list(state.glob(".partial*"))
+
+
+def test_submits_at_once_lose_no_task(made):
+    runs = [made(name) for name in ("eeg", "touch", "retrieval")]
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(submit, runs))
+    assert sorted(entry.task for entry in read_submissions(ROOT)[0].entries) == ["eeg", "retrieval", "touch"]

@@ -1,0 +1,62 @@
+"""The script that checks a pull request, and the workflows around it."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+GITHUB = Path(__file__).parents[2] / ".github"
+
+
+def commit(*added):
+    for name in added:
+        Path("clone", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("clone", name).write_text(name)
+    for arguments in (["add", "-A"], ["-c", "user.name=t", "-c", "user.email=t", "commit", "-m", "Change"]):
+        subprocess.run(["git", "-C", "clone", *arguments], check=True, capture_output=True)
+
+
+@pytest.fixture
+def check(tmp_path, monkeypatch):
+    """Runs the script with an `hbench` that prints its arguments and refuses."""
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    Path("hbench").write_text('#!/bin/sh\nprintf "[%s]" "$@"\nexit 7\n')
+    Path("hbench").chmod(0o755)
+    subprocess.run(["git", "init", "-q", "clone"], check=True)
+    commit("submissions/old/submission.json", "submissions/old/a.csv.gz")
+    return lambda: subprocess.run([GITHUB / "scripts/check-submissions", "clone"], capture_output=True, text=True)
+
+
+def test_only_the_changed_submissions_are_verified_and_their_status_is_the_jobs(check):
+    commit("submissions/a $(b)/submission.json")
+    done = check()
+    assert (done.returncode, done.stdout) == (7, "[verify][--format][markdown][--][clone/submissions/a $(b)]")
+
+
+def test_a_reviewer_is_told_of_other_changes(check):
+    Path("clone/submissions/old/a.csv.gz").unlink()
+    commit("code.py")
+    output = check().stdout
+    assert "outside submissions/" in output and "existing submission" in output and "submissions/old]" in output
+
+
+def test_a_removal_needs_no_verification(check):
+    shutil.rmtree("clone/submissions/old")
+    commit()
+    assert check().returncode == 0
+
+
+@pytest.mark.parametrize("name", [".hidden/submission.json", "loose.txt", "nested/deep/submission.json"])
+def test_what_is_no_submission_is_refused(check, name):
+    commit(f"submissions/{name}")
+    done = check()
+    assert done.returncode == 1 and "Refused" in done.stdout
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
+def test_the_workflows_are_clean_under_actionlint():
+    done = subprocess.run(["actionlint", *GITHUB.glob("workflows/*.yml")], capture_output=True, text=True)
+    assert not done.returncode, done.stdout
