@@ -9,11 +9,9 @@ from pathlib import Path
 from hbench.errors import HbenchError, UnavailableError
 from hbench.home import mirror
 
-DEMO_RUNS_NOW = "`--suite demo` runs now, without any download."
 
-
-def walk(folder: Path) -> Iterator[tuple[Path, list[str]]]:
-    """Each folder with its files' names. Links are followed once, and hidden entries are left out."""
+def walk(folder: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
+    """Like os.walk, in a fixed order. Links are followed once, and hidden entries are left out."""
     visited = set()
     for parent, folders, files in os.walk(folder, followlinks=True):
         if (real := Path(parent).resolve()) in visited:
@@ -21,13 +19,13 @@ def walk(folder: Path) -> Iterator[tuple[Path, list[str]]]:
             continue
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield Path(parent), sorted(name for name in files if not name.startswith("."))
+        yield Path(parent), folders, sorted(name for name in files if not name.startswith("."))
 
 
 def files_by_name(folder: Path) -> dict[str, list[Path]]:
     """By lower-case name."""
     found = defaultdict(list)
-    for parent, names in walk(folder):
+    for parent, _, names in walk(folder):
         for name in names:
             found[name.lower()].append(parent / name)
     return dict(found)
@@ -58,5 +56,5 @@ def unavailable(task: str, reason: str, needed: str, place_in_mirror: str) -> Un
     return UnavailableError(
         f"{reason}\nNeeded: {needed}.\n"
         f"Put them in any folder and run `hbench data prepare {task} --from FOLDER`, or put them in {place}. "
-        f"{DEMO_RUNS_NOW}"
+        "`--suite demo` runs now, without any download."
     )

@@ -11,6 +11,7 @@ import polars as pl
 from hbench.data.folds import balanced_folds
 from hbench.kinds.retrieval.key import with_documents
 from hbench.manifest import Fold
+from hbench_tasks.sources import obtain, pinned_files
 
 CAPTIONS_FILE = "signal_map_5.1.json"
 CATEGORIES = {
@@ -18,6 +19,10 @@ CATEGORIES = {
     "free_text_emotional": "emotional",
     "free_text_association": "associative",
 }
+
+
+def pinned_captions(source: Path | None = None) -> pl.DataFrame:
+    return read_captions(*obtain([pinned_files(Path(__file__).parent)[CAPTIONS_FILE]], source))
 
 
 def read_captions(path: Path) -> pl.DataFrame:

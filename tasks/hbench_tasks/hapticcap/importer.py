@@ -1,29 +1,52 @@
 """The HapticCap tasks, from the authors' captions and the signals' WAV files."""
 
 from collections.abc import Mapping
+from functools import cache, partial
 from pathlib import Path
 
 import polars as pl
 
 from hbench.data.digests import digest_of_files
 from hbench.data.folds import with_folds
-from hbench.data.upstream import fetch
 from hbench.manifest import Manifest
 from hbench.media.audio import decode_audio
 from hbench.task import Imported, Media, MediaFile
-from hbench_tasks.hapticcap.captions import CAPTIONS_FILE, read_captions
-from hbench_tasks.sources import pinned_files
+from hbench_tasks.hapticcap.agreement import only_agreed
+from hbench_tasks.hapticcap.captions import CAPTIONS_FILE, pinned_captions
+from hbench_tasks.hapticcap.copies import copies_among, without_copies_across_folds
+from hbench_tasks.hapticcap.waveforms import find_waveforms, waveform_ids
+from hbench_tasks.sources import obtain, pinned_files
 
 
 def import_core(manifest: Manifest, source: Path | None) -> Imported:
-    pinned = pinned_files(Path(__file__).parent)
-    [captions_file] = fetch([pinned.pop(CAPTIONS_FILE)])
-    waveforms = {name.removesuffix("_loop.wav"): file for name, file in pinned.items()}
-    captions = read_captions(captions_file).filter(pl.col("signal").is_in(list(waveforms)))
+    pinned = {
+        name.removesuffix("_loop.wav"): file
+        for name, file in pinned_files(Path(__file__).parent).items()
+        if name != CAPTIONS_FILE
+    }
+    captions = _captions(manifest, source).filter(pl.col("signal").is_in(list(pinned)))
+    signals = captions["signal"].unique().sort().to_list()
     return Imported(
-        with_folds(captions.with_columns(id="signal"), manifest.folds),
-        lambda: _media(dict(zip(waveforms, fetch(list(waveforms.values())), strict=True))),
+        captions.with_columns(id="signal"),
+        lambda: _media(dict(zip(signals, obtain([pinned[name] for name in signals], source), strict=True))),
     )
+
+
+def import_full(manifest: Manifest, source: Path | None) -> Imported:
+    """An augmented copy has its original's captions, and so its side of every fold."""
+    captions = _captions(manifest, source)
+    signals = captions["signal"].unique().sort().to_list()
+    paths = cache(partial(find_waveforms, manifest.name, signals, source))
+    if manifest.choices["search_for_copies"]:
+        captions = without_copies_across_folds(captions, copies_among({name: paths()[name] for name in signals}))
+    ids = pl.DataFrame(
+        [(signal, name) for signal in signals for name in waveform_ids(signal)], ["signal", "id"], orient="row"
+    )
+    return Imported(captions.join(ids, on="signal"), lambda: _media(paths()))
+
+
+def _captions(manifest: Manifest, source: Path | None) -> pl.DataFrame:
+    return with_folds(only_agreed(pinned_captions(source), manifest.choices.get("low_agreement", {})), manifest.folds)
 
 
 def _media(paths: Mapping[str, Path]) -> Media:
