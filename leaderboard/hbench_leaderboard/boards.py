@@ -47,6 +47,11 @@ class Row(Standing):
         stated = self.submission.description.parameters
         return self.entry.effort.parameters if stated is None else stated
 
+    @property
+    def hue(self) -> str:
+        """The style sheets' name for its colour."""
+        return "unranked" if self.ranks is None else "advantaged" if self.advantaged else self.result.mode
+
 
 @dataclass(frozen=True)
 class Line:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hbench.results import UnitConfusions
+from hbench.results import Result, UnitConfusions
 from hbench.stats.intervals import confusion_matrix, unit_values
 from hbench_leaderboard.axes import Axis, score_axis, time_axis
 from hbench_leaderboard.boards import Board, Row
@@ -86,9 +86,9 @@ def subject_chart(entry: Sequence[Row], model: Sequence[Row]) -> SubjectChart | 
     return SubjectChart(axis, list(zip(sr.result.per_unit.names, *scores, strict=True)), ps, sr)
 
 
-def confusions(row: Row) -> list[tuple[str, float, list[float]]]:
+def confusions(result: Result) -> list[tuple[str, float, list[float]]]:
     """For each true class: its name, its count, and the share of each answer. Empty for retrieval."""
-    units = row.result.per_unit
+    units = result.per_unit
     if not isinstance(units, UnitConfusions):
         return []
     return [

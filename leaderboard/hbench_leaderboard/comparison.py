@@ -32,11 +32,11 @@ def comparison_files(site: Site) -> Iterator[tuple[str, str]]:
     yield "compare.js", f"const FACTORS = {json.dumps(factors)};\nconst ROUNDING = {ROUNDING};\n"
 
 
-def rival_of(site: Site, model: ModelView) -> str:
+def rival_of(site: Site, model: ModelView | None = None) -> str:
     """Whom a comparison opens with: the best other model on the first track that has one."""
-    boards = (site.boards[row.place] for row in model.rows if row.place in site.boards)
-    others = (row.submission.id for board in boards for row in board.rows)
-    return next((other for other in others if other != model.submission.id), "")
+    boards = (site.boards[row.place] for row in (model or site).rows if row.place in site.boards)
+    others = (row.submission for board in boards for row in board.rows)
+    return next((other.id for other in others if model is None or other is not model.submission), "")
 
 
 def _factor(clusters: int, family: int) -> float:

@@ -5,12 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from hbench.errors import HbenchError
 from hbench.kinds.tracks import all_tracks
 from hbench.manifest import Manifest, Track
+from hbench.report.scores import score_tables
+from hbench.runs.records import Effort
+from hbench.stats.intervals import jackknife
 from hbench.submissions.format import Entry, Submission
 from hbench.submissions.report import Report, Status
 from hbench.submissions.standings import standings
 from hbench_leaderboard.boards import Board, Row, board_of
+from hbench_leaderboard.charts import confusions
 from hbench_leaderboard.marks import MARKS, Mark, is_current, marks_of
 from hbench_leaderboard.reported import Reported, reported_on
 
@@ -92,6 +97,25 @@ def marks_among(rows: Iterable[Row]) -> list[Mark]:
     return [mark for mark in MARKS if mark in found]
 
 
+def remarks_on(entry: Entry) -> Sequence[str]:
+    """What the terminal prints under the entry's table. The model's own note has its place above the scores."""
+    return score_tables(entry.model, entry.results, {entry.task: Effort()})[0].notes
+
+
+def _check_shape(submission: Submission, entry: Entry) -> None:
+    """Without a report, an edited file can get this far. The pages would fail on it without saying which."""
+    try:
+        remarks_on(entry)
+        for result in entry.results:
+            jackknife(result.per_unit, result.ranking_metric)
+            confusions(result)
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise HbenchError(
+            f"The scores on {entry.task} in {submission.folder} are damaged or were edited ({error!r}). "
+            "Submit the run again, or give --verification to show them as unverified."
+        ) from None
+
+
 def _rows(submissions: Sequence[Submission], manifests: Sequence[Manifest], report: Report | None) -> list[Row]:
     known = {manifest.name: manifest for manifest in manifests}
     unverified = report.unverified(submissions) if report else set()
@@ -102,6 +126,10 @@ def _rows(submissions: Sequence[Submission], manifests: Sequence[Manifest], repo
             return "passed"
         return "refused" if refused & {(submission, stem), (submission, None)} else "not verified"
 
+    for submission in submissions:
+        for entry in submission.entries:
+            if (submission.id, entry.stem) not in unverified:
+                _check_shape(submission, entry)
     rows = []
     for ranking in standings(submissions, manifests, unverified):
         manifest = known.get(ranking.task)

@@ -1,6 +1,6 @@
 """The HTML pages. Every value is escaped, and every link within the site is relative."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from importlib.metadata import version
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -9,13 +9,11 @@ from hbench.documents import to_json
 from hbench.kinds import KINDS
 from hbench.manifest import plural
 from hbench.progress import track
-from hbench.report.scores import percent, score_tables
-from hbench.runs.records import Effort
-from hbench.submissions.format import Entry
+from hbench.report.scores import percent
 from hbench_leaderboard import charts, wording
 from hbench_leaderboard.boards import axis_of
 from hbench_leaderboard.comparison import rival_of
-from hbench_leaderboard.content import Site, marks_among
+from hbench_leaderboard.content import Site, marks_among, remarks_on
 from hbench_leaderboard.marks import MARKS
 
 
@@ -55,8 +53,3 @@ def _environment(site: Site) -> Environment:
         "MARKS": MARKS,
     }
     return environment
-
-
-def remarks_on(entry: Entry) -> Sequence[str]:
-    """What the terminal prints under the entry's table. The model's own note has its place above the scores."""
-    return score_tables(entry.model, entry.results, {entry.task: Effort()})[0].notes

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 from hbench.manifest import Manifest
 from hbench_leaderboard.axes import Axis, score_axis
@@ -17,6 +18,12 @@ class Reported:
     """By metric. Empty where the labels are unknown, and for retrieval, whose papers use other galleries."""
     axis: Axis | None
     """None where there is nothing to set the numbers against."""
+
+    @cached_property
+    def decimals(self) -> int:
+        """As many as the paper prints, so that none of its numbers is rounded again."""
+        values = [value for rows in self.by_source.values() for row in rows.values() for value in row.values()]
+        return 1 if all(round(value, 3) == value for value in values) else 2
 
 
 def reported_on(manifest: Manifest, track: str) -> Reported | None:

@@ -67,13 +67,14 @@ const receiveModel = (model) => received.set(model.id, model);
     describe(row.cells[1], first);
     describe(row.cells[2], second);
     const outcomes = { a: "A is higher", b: "B is higher", tie: "Cannot be told apart" };
-    row.querySelector(".outcome").append(element("span", `side-${outcome ?? "tie"}`, outcomes[outcome] ?? "Not tested"));
+    const look = outcome === "a" || outcome === "b" ? ["decided"] : ["undecided", "hollow"];
+    row.querySelector(".outcome").append(element("span", look[0], outcomes[outcome] ?? "Not tested"));
     if (!outcome) {
       row.querySelector(".strip").remove();
       return row;
     }
     row.querySelector(".interval").textContent = `${signed(difference - half)} to ${signed(difference + half)}`;
-    row.querySelector(".strip").classList.add(`side-${outcome}`, outcome === "tie" ? "hollow" : "solid");
+    row.querySelector(".strip").classList.add(...look);
     row.querySelector(".span").setAttribute("x1", x(difference - half));
     row.querySelector(".span").setAttribute("x2", x(difference + half));
     row.querySelector(".point").setAttribute("cx", x(difference));
@@ -90,7 +91,7 @@ const receiveModel = (model) => received.set(model.id, model);
       [count(undefined), "no test is possible in"],
     ];
     const found = parts.filter(([number]) => number).map(([number, words]) => `${words} ${number}`);
-    return `In ${pairs.length} ${pairs.length === 1 ? "comparison" : "comparisons"}, ${new Intl.ListFormat("en").format(found)}.`;
+    return `Of ${pairs.length} ${pairs.length === 1 ? "comparison" : "comparisons"}, ${new Intl.ListFormat("en").format(found)}.`;
   }
 
   function draw(one, other) {

@@ -1,0 +1,122 @@
+"""Made-up submissions on the real manifests: valid to the reader, with no data or model behind them."""
+
+import zlib
+
+import numpy as np
+from msgspec.structs import replace
+
+from hbench import registry
+from hbench.documents import write_document
+from hbench.kinds import KINDS
+from hbench.results import Result, UnitConfusions, UnitScores
+from hbench.runs.records import Effort, Provenance
+from hbench.stats.intervals import estimate
+from hbench.submissions.format import INDEX, PREDICTIONS, SCORES, Description, EntryRecord, EntryScores, Index
+from hbench.submissions.layout import folder_name
+from hbench.submissions.reading import read_submissions
+from hbench.submissions.report import Report, Verdict
+
+CORE = ("hapticcap-core", "physiclear", "eeg-laser")
+HTML = "</title></script><img src=x onerror=\"document.title=1\"><b>bold</b> & 'so' on"
+FORMULA = "=SUM(1,2)*cell"
+
+
+def signals(skill, random):
+    count, chance = 159, 0.03
+    scores = (random.binomial(10, chance + 0.3 * skill, count) / 10).tolist()
+    metrics = KINDS["retrieval"].metrics
+    return UnitScores(
+        names=[f"F{number:03}" for number in range(count)],
+        groups=[f"G{number % 10}" for number in range(count)],
+        scores={metric: [score / (1 + place) for score in scores] for place, metric in enumerate(metrics)},
+        chance={metric: [chance / (1 + place)] * count for place, metric in enumerate(metrics)},
+    )
+
+
+def answers(skill, random, classes, pooled):
+    """`skill` is the share of the way from guessing to always being right."""
+    count = 29
+    shares = skill * np.eye(len(classes)) + (1 - skill) / len(classes)
+    counts = random.multinomial(8 if pooled else 60, shares, size=(count, len(classes)))
+    return UnitConfusions(
+        names=[f"sub-{number:02}" for number in range(count)],
+        classes=classes,
+        pooled=pooled,
+        counts=[(0, *cell, int(counts[tuple(cell)])) for cell in np.argwhere(counts).tolist()],
+    )
+
+
+def results(manifest, skill, random, mode):
+    for track in manifest.tracks:
+        if manifest.kind == "retrieval":
+            units = signals(skill, random)
+        else:
+            units = answers(skill, random, track.classes, pooled=manifest.kind == "touch")
+        yield Result(
+            task=manifest.name,
+            version=manifest.version,
+            digest=manifest.key_digest or "0" * 64,
+            media_digest=manifest.media_digest,
+            kind=manifest.kind,
+            track=track.name,
+            mode=mode,
+            seeds=1,
+            unit=track.unit,
+            units=len(units.names),
+            items=len(units.names),
+            metrics={metric: estimate(units, metric) for metric in KINDS[manifest.kind].metrics},
+            per_unit=units,
+        )
+
+
+def invent(root, name, skill, tasks=CORE, mode="trained", seconds=5.0, note="", about=None, entry=None, result=None):
+    """`about`, `entry` and `result` change fields of the description, each entry and each result."""
+    folder = root / folder_name(name)
+    random = np.random.default_rng(zlib.crc32(name.encode()))
+    records = []
+    for task in tasks:
+        scores = results(registry.tasks()[task].manifest, skill, random, mode)
+        stem = f"{task}-{mode}-00000000"
+        write_document(folder / (stem + SCORES), EntryScores(results=[replace(r, **result or {}) for r in scores]), 0)
+        (folder / (stem + PREDICTIONS)).touch()
+        provenance = Provenance(
+            started="2026-01-02T03:04:05+00:00",
+            command=f"hbench evaluate {name}",
+            versions={"python": "3.11"},
+            hardware={"cpu": "invented"},
+        )
+        effort = Effort(seconds=seconds, note=note)
+        record = EntryRecord(task=task, mode=mode, model=name, effort=effort, provenance=provenance, stem=stem)
+        records.append(replace(record, **entry or {}))
+    write_document(folder / INDEX, Index(description=Description(name=name, **about or {}), entries=records))
+    return folder
+
+
+def invent_league(folder):
+    """One submission of each sort that the site must tell apart, and a report of their verification."""
+    root, eeg = folder / "submissions", ["eeg-laser"]
+    about = {"summary": "The best.", "links": {"code": "https://example.org/strong"}, "parameters": 1_234_567}
+    invent(root, "strong", 0.6, seconds=4000, about=about)
+    invent(root, "middle 2", 0.3, seconds=3, note="stand-in: a tenth of the budget")
+    invent(root, "middle 10", 0.3, seconds=90, entry={"external": True})
+    invent(root, "guess", 0, seconds=0.2)
+    invent(root, "frozen", 0.2, CORE[:2], mode="zero-shot", seconds=20)
+    invent(root, "probe", 0.8, ["physiclear"], mode="supervised")
+    invent(root, "memoriser", 0.9, ["physiclear"], mode="zero-shot", about={"trained_on": ["physiclear"]})
+    invent(root, "peeker", 0.7, eeg, result={"transductive": True})
+    invent(root, "veteran", 0.9, eeg, result={"version": 0, "digest": "f" * 64})
+    invent(root, "unchecked", 0.8, eeg)
+    invent(root, "edited", 0.85, eeg)
+    invent(root, "toy", 0.5, ["demo-eeg"])
+    invent(root, FORMULA, 0.1, eeg, seconds=None, note=FORMULA)
+    invent(root, "W" * 80, 0.1, eeg, note="w" * 200)
+    texts = dict.fromkeys(("summary", "licence", "training_data"), HTML)
+    about = texts | {"authors": [HTML], "links": {HTML: 'https://example.org/"onclick="x'}}
+    invent(root, HTML, 0.45, eeg, note=HTML, about=about, entry={"settings": {HTML: HTML}}, result={"notes": [HTML]})
+    statuses = {"unchecked": "not verified", "edited": "refused"}
+    verdicts = [
+        Verdict(submission=s.id, task=entry.task, entry=entry.stem, status=statuses.get(s.id, "passed"))
+        for s in read_submissions(root)
+        for entry in s.entries
+    ]
+    write_document(folder / "report.json", Report(verdicts=verdicts))
