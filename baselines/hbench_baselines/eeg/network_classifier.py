@@ -41,7 +41,12 @@ class NetworkClassifier:
     def fit_together(models: Sequence["NetworkClassifier"], trainings: Sequence[Mapping[str, Any]]) -> None:
         """Fit each model with its own keywords of `fit`. The results are those of fitting one by one."""
         try:
-            train([model.prepare(**keywords) for model, keywords in zip(models, trainings, strict=True)])
+            train(
+                [
+                    model.prepare(given["X"], given["y"], given.get("groups"), given.get("sfreq"))
+                    for model, given in zip(models, trainings, strict=True)
+                ]
+            )
         except torch.OutOfMemoryError as error:
             raise HbenchError(
                 f"The GPU ran out of memory with {len(models)} fold(s) at once. Lower folds_at_once (as in "
