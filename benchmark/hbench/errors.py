@@ -18,8 +18,9 @@ class UnavailableError(HbenchError):
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> HbenchError:
     known = list(known)
-    close = get_close_matches(name.lower(), known, n=1)
-    hint = f"Did you mean {close[0]!r}? " if close else ""
+    spellings = {spelling.lower(): spelling for spelling in known}
+    close = get_close_matches(name.lower(), spellings, n=1)
+    hint = f"Did you mean {spellings[close[0]]!r}? " if close else ""
     return HbenchError(f"There is no {what} {name!r}. {hint}Choose from: {', '.join(known)}.")
 
 
