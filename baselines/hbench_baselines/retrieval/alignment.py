@@ -8,16 +8,17 @@ import numpy as np
 from scipy.special import logsumexp
 
 from hbench.progress import track
-from hbench_baselines.retrieval.corpus import Corpus
+from hbench_baselines.retrieval.corpus import Corpus, Indices, mean_by
 from hbench_baselines.retrieval.descriptors import Floats
 from hbench_baselines.retrieval.ridge import Ridge
 from hbench_baselines.retrieval.signal_space import SignalSpace
 from hbench_baselines.retrieval.stacking import line_ups, stack
 
 INNER_FOLDS = 4
-PENALTIES = (1.5, 15.0)
-# Added to the signals' variances before whitening: little gives CCA, much gives partial least squares.
-SHRINKAGES = (0.5, 10.0)
+# Each is a ridge penalty, and whether a signal is measured from the mean of its group. That keeps the model
+# from learning which raters wrote a caption, but leaves nothing to learn where a group is one signal.
+RECIPES = ((3.0, False), (2.0, True), (8.0, True))
+CATEGORY_PENALTY = 1.0
 
 
 class Alignment:
@@ -25,29 +26,47 @@ class Alignment:
 
     def __init__(self, corpus: Corpus, descriptors: Floats, views: Sequence[Any], seed: int) -> None:
         self._space = SignalSpace(descriptors)
-        self._items = corpus.mean_by_item(self._space(descriptors))
-        targets = self._items[corpus.item_of_caption]
+        self._items = mean_by(corpus.item_of_signal, self._space(descriptors))
         folds = corpus.inner_folds(INNER_FOLDS)
         rivals = self._items[line_ups(corpus.item_of_caption, [held for _, held in folds], seed)]
-        metrics = 1 / np.add.outer(SHRINKAGES, self._space.variances)
-        self._members, scores = [], []
-        for view, penalty in track(list(product(range(len(views)), PENALTIES)), "Aligning"):
-            predicted = np.empty_like(targets)
-            for kept, held in folds:
-                predicted[held] = Ridge(views[view][kept], targets[kept], penalty)(views[view][held])
-            scores.append((rivals * predicted[:, None]) @ metrics.T)
-            self._members.append((view, Ridge(views[view], targets, penalty)))
-        self._gains = stack(np.concatenate(scores, axis=2)).reshape(len(scores), -1) @ metrics
+        targets, groups = self._items[corpus.item_of_caption], corpus.group_of_item[corpus.item_of_caption]
+        within_group = targets - mean_by(groups, targets)[groups]
+
+        self._members, predictions = [], []
+        for view, (penalty, centred) in track(list(product(range(len(views)), RECIPES)), "Aligning"):
+            wanted = within_group if centred else targets
+            self._members.append((view, Ridge(views[view], wanted, penalty)))
+            predictions.append(_held_out(views[view], wanted, penalty, folds))
+        scores = np.concatenate([rivals @ (points[:, :, None] * self._space.metrics.T) for points in predictions], 2)
+        weights = stack(scores)
+        self._gains = weights.reshape(len(predictions), -1) @ self._space.metrics
+
+        # Some kinds of caption say more about a signal than others. A test caption's kind has to be guessed.
+        categories = np.eye(corpus.category_of_caption.max() + 1)[corpus.category_of_caption]
+        self._shares, self._category = categories.mean(axis=0), Ridge(views[0], categories, CATEGORY_PENALTY)
+        guesses = self._chances(_held_out(views[0], categories, CATEGORY_PENALTY, folds))
+        self._trust = stack((scores @ weights)[:, :, None] * guesses[:, None])
 
     @property
     def parameters(self) -> int:
-        return sum(ridge.weights.size for _, ridge in self._members)
+        return self._category.weights.size + sum(ridge.weights.size for _, ridge in self._members)
 
     def place_signals(self, descriptors: Floats) -> Floats:
-        return np.c_[self._space(descriptors), np.ones(len(descriptors))]
+        return np.asarray(np.c_[self._space(descriptors), np.ones(len(descriptors))])
 
     def place_texts(self, views: Sequence[Any]) -> Floats:
         members = zip(self._members, self._gains, strict=True)
         points = np.sum([ridge(views[view]) * gain for (view, ridge), gain in members], axis=0)
+        points *= (self._chances(self._category(views[0])) @ self._trust)[:, None]
         # A caption that suits many training signals says little about any one: charge it for them all.
-        return np.c_[points, -logsumexp(points @ self._items.T, axis=1)]
+        return np.asarray(np.c_[points, np.log(len(self._items)) - logsumexp(points @ self._items.T, axis=1)])
+
+    def _chances(self, deviations: Floats) -> Floats:
+        return (self._shares + deviations).clip(0, 1)
+
+
+def _held_out(inputs: Any, targets: Floats, penalty: float, folds: Sequence[tuple[Indices, Indices]]) -> Floats:
+    predicted = np.empty_like(targets)
+    for kept, held in folds:
+        predicted[held] = Ridge(inputs[kept], targets[kept], penalty)(inputs[held])
+    return predicted

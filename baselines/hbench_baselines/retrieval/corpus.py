@@ -21,6 +21,13 @@ def numbered(keys: Iterable[Key]) -> tuple[list[Key], Indices]:
     return list(places), np.array(indices, dtype=np.intp)
 
 
+def mean_by(labels: Indices, rows: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The mean row of each label, for labels that count up from 0."""
+    sums = np.zeros((labels.max() + 1, rows.shape[1]))
+    np.add.at(sums, labels, rows)
+    return sums / np.bincount(labels)[:, None]
+
+
 class Corpus:
     """An item is a signal with its augmented copies. A caption is one text written for one item."""
 
@@ -29,18 +36,13 @@ class Corpus:
         groups = {pair.item: pair.group for pair in pairs}
         items = {item: index for index, item in enumerate(groups)}
         copies = {(pair.item, pair.signal.digest): pair.signal for pair in pairs}
-        captions = dict.fromkeys((pair.item, pair.text) for pair in pairs)
+        captions = {(pair.item, pair.text): pair.category for pair in pairs}
         self.signals = list(copies.values())
         self.texts = [text for _, text in captions]
         self.item_of_signal = np.array([items[item] for item, _ in copies])
         self.item_of_caption = np.array([items[item] for item, _ in captions])
+        self.category_of_caption = numbered(captions.values())[1]
         self.group_of_item = numbered(groups.values())[1]
-
-    def mean_by_item(self, rows: NDArray[np.float64]) -> NDArray[np.float64]:
-        """From one row a signal to one row an item."""
-        sums = np.zeros((len(self.group_of_item), rows.shape[1]))
-        np.add.at(sums, self.item_of_signal, rows)
-        return sums / np.bincount(self.item_of_signal)[:, None]
 
     def inner_folds(self, count: int) -> list[tuple[Indices, Indices]]:
         """Captions to learn from and captions held out: by group, or by item where groups are too few."""

@@ -2,7 +2,6 @@
 
 import re
 import zlib
-from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
@@ -12,13 +11,13 @@ import torch
 import transformers
 from torch import Tensor
 
+from hbench_baselines.retrieval import token_batches
 from hbench_baselines.retrieval.framework.backbone import Backbone, first_tuned, input_of, with_fixed_weights
-from hbench_baselines.retrieval.framework.loading import load_weights
 from hbench_baselines.retrieval.framework.text_tops import BertTop, DecoderTop, T5Top, TextTop
+from hbench_baselines.retrieval.loading import load_weights
+from hbench_baselines.retrieval.token_batches import LONGEST, attention_mask, token_states
 from hbench_baselines.torch_support import downloading
 
-LONGEST = 256  # Tokens. HapticCap's longest caption has 69 words.
-TOKENS_AT_ONCE = 256
 TINY_VOCABULARY = 1024
 
 
@@ -50,7 +49,7 @@ class TextBackbone(Backbone[str]):
         stack = model.get_submodule(architecture.top.layers_path)
         self._first = first_tuned(stack, layers, "text_layers")
         self._cut, self._top = stack[self._first], architecture.top
-        super().__init__(model, device, precision, [Path(__file__), str(layers)])
+        super().__init__(model, device, precision, [Path(__file__), Path(token_batches.__file__), str(layers)])
 
     def new_top(self) -> TextTop:
         return self._top(self.model, self._first).float()
@@ -59,29 +58,11 @@ class TextBackbone(Backbone[str]):
         return str(self.tokenize(item))
 
     def compute(self, items: list[str]) -> list[Tensor]:
-        # A kernel's rounding follows the shape of its input, so a text's own length fixes its batch's shape.
-        tokens = [self.tokenize(text) for text in items]
-        by_width = defaultdict(list)
-        for index, ids in enumerate(tokens):
-            by_width[-(-len(ids) // 4) * 4].append(index)
-        outputs = {}
-        for width, indices in by_width.items():
-            height = TOKENS_AT_ONCE // width
-            for start in range(0, len(indices), height):
-                rows = indices[start : start + height]
-                padded = torch.full((height, width), -1)
-                for row, index in enumerate(rows):
-                    padded[row, : len(tokens[index])] = torch.tensor(tokens[index])
-                hidden = self._run(padded.to(self.device))
-                outputs |= {index: hidden[row, : len(tokens[index])] for row, index in enumerate(rows)}
-        return [outputs[index] for index in range(len(items))]
+        return token_states([self.tokenize(text) for text in items], self._run)
 
     def _run(self, padded: Tensor) -> Tensor:
-        # An explicit mask, because the library takes another kernel for a batch that has no padding.
-        hidden_from = (padded < 0)[:, None, None].expand(-1, 1, padded.shape[1], -1)
-        if self._top is DecoderTop:
-            hidden_from = hidden_from | torch.ones_like(hidden_from).triu(1)
-        mask = (hidden_from * -1e9).to(self.model.dtype)
+        padded = padded.to(self.device)
+        mask = attention_mask(padded, self.model.dtype, causal=self._top is DecoderTop)
         return input_of(self._cut, partial(self.model, padded.clamp(0), attention_mask=mask, use_cache=False))
 
 

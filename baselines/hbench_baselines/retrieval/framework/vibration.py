@@ -13,9 +13,9 @@ from hbench.inputs import Signal
 from hbench_baselines.retrieval import waveforms
 from hbench_baselines.retrieval.framework import vibration_tops
 from hbench_baselines.retrieval.framework.backbone import Backbone, first_tuned, input_of, with_fixed_weights
-from hbench_baselines.retrieval.framework.loading import load_config, load_weights
 from hbench_baselines.retrieval.framework.settings import VIBRATION_WEIGHTS
 from hbench_baselines.retrieval.framework.vibration_tops import AstTop, EncodecTop, VibrationTop, Wav2Vec2Top
+from hbench_baselines.retrieval.loading import load_config, load_weights
 
 
 class Architecture(NamedTuple):

@@ -9,19 +9,24 @@ import transformers
 from transformers.utils import logging
 
 from hbench.errors import HbenchError
+from hbench.progress import console
 from hbench_baselines.torch_support import downloading
 
 
 def load_config(model_class: str, weights: str) -> Any:
-    wanted = getattr(transformers, model_class).config_class
+    """`model_class` is a name in transformers. AutoModel takes any architecture."""
     with downloading(weights):
-        values, _ = wanted.get_config_dict(weights)
-    if (found := values.get("model_type")) != wanted.model_type:
+        found = transformers.PreTrainedConfig.get_config_dict(weights)[0].get("model_type")
+        if found not in transformers.CONFIG_MAPPING:
+            raise HbenchError(f"{weights} holds no config.json of a model that transformers knows. Check the name.")
+        config = transformers.AutoConfig.from_pretrained(weights)
+    wanted = getattr(getattr(transformers, model_class), "config_class", config).model_type
+    if found != wanted:
         raise HbenchError(
-            f"{weights} holds {f'a {found}' if found else 'no'} model, and a {wanted.model_type} model is needed. "
+            f"{weights} holds a {found} model, and a {wanted} model is needed. "
             "Make text and vibration agree with text_weights and vibration_weights."
         )
-    return wanted.from_dict(values)
+    return config
 
 
 def load_weights(model_class: str, weights: str, precision: str) -> Any:
@@ -39,10 +44,14 @@ def load_weights(model_class: str, weights: str, precision: str) -> Any:
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """Without the library's table of the heads that an encoder leaves unused."""
-    verbosity = logging.get_verbosity()
+    """Without the library's table of the heads that an encoder leaves unused, or its bar in a log file."""
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
+    if not console.is_terminal:
+        logging.disable_progress_bar()
     try:
         yield
     finally:
         logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
