@@ -100,7 +100,8 @@ def correlate(study: Study) -> Correlation | None:
     test = pearsonr(ratios, accuracies)
     r = float(test.statistic)
     t = r * np.sqrt((len(ratios) - 2) / max(1 - r**2, 1e-15))
-    return Correlation(r, *map(float, test.confidence_interval()), float(t), float(test.pvalue))
+    low, high = map(float, test.confidence_interval())
+    return Correlation(r, low, high, float(t), float(test.pvalue))
 
 
 def correlation(study: Study) -> Section:

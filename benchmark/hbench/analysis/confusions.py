@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def confusion_plot(title: str, panels: Mapping[str, UnitConfusions]) -> plots.Pl
         classes = [units.classes[place] for place in kept]
         if len(kept) < len(units.classes):
             name += f" (the {len(kept)} commonest of {len(units.classes):,} classes)"
-        names = {"title": name, "xlabel": "Predicted, % of the row", "ylabel": "True"}
+        names: dict[str, Any] = {"title": name, "xlabel": "Predicted, % of the row", "ylabel": "True"}
         drawn.append(
             partial(plots.heat, shares=row_shares(units)[np.ix_(kept, kept)], rows=classes, columns=classes, **names)
         )

@@ -82,7 +82,7 @@ def _within_levels(study: Study) -> list[Line]:
         part = Design(design.subject[rows], design.cell[rows], design.truth[rows])
         if part.testable.any():
             scores = part.scores(answers[rows])
-            lines.append(("EEG", name, len(present(scores)), mean_estimate(scores, np.nanmean(part.chance()))))
+            lines.append(("EEG", name, len(present(scores)), mean_estimate(scores, float(np.nanmean(part.chance())))))
     return lines
 
 

@@ -84,7 +84,7 @@ class Design:
             truth = np.empty_like(self.truth)
             truth[np.argsort(self.cell)] = self.truth[np.lexsort((random.random(len(truth)), self.cell))]
             null.append(np.nanmean(Design(self.subject, self.cell, truth).scores(refit(truth))))
-        return float(_p_values(np.nanmean(self.scores(answers)), np.array(null)))
+        return float(_p_values(float(np.nanmean(self.scores(answers))), np.array(null)))
 
     def _by_subject(self, values: Vector) -> Vector:
         return np.where(self.testable, np.bincount(self.subject, self._weights * values), np.nan)
@@ -97,7 +97,7 @@ def combined(p_values: Vector) -> Vector:
     return np.asarray(false_discovery_control(p_values, method="by"))
 
 
-def _p_values(observed: Vector | np.float64, null: Vector) -> Vector:
+def _p_values(observed: Vector | float, null: Vector) -> Vector:
     """One-sided. The observed order counts as one of the permutations, and so does a tie."""
     as_good = (null >= np.asarray(observed)[..., None] - ROUNDING).sum(axis=-1)
     return np.asarray((1 + as_good) / (1 + null.shape[-1]))

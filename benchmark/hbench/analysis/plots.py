@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from io import BytesIO
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -109,7 +109,7 @@ def legend_above(axes: Axes) -> None:
 def name_groups(axes: Axes, names: Sequence[str], offset: float = 0.0) -> None:
     labels = [short(name) for name in names]
     slanted = len(labels) * max(map(len, labels)) > 44
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     axes.set_xticks(np.arange(len(labels)) + offset, labels, **slant)
 
 

@@ -1,0 +1,78 @@
+"""The run behind each of HapticCap's scores, in each suite."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from hbench.kinds.tracks import IN_BATCH
+from hbench_baselines.papers.sources import Absent, Cost, Evaluation, Source, State
+from hbench_baselines.retrieval.framework.settings import TABLE_7
+
+MODEL = "hapticcap-framework"
+AGREED, FULL = "agreed", "full"
+ENCODER_NAMES = {"wavvec": "wav2vec2"}
+TOO_LARGE_FOR_CORE = ("llama", "mistral")
+# The whole-gallery tracks cost little beside the training, and make the run one that can be submitted.
+EVERY_TRACK = ("all", "sensory", "emotional", "associative", IN_BATCH)
+FOLDS = 5
+WEIGHTS = "the encoders' weights from the Hub"
+
+
+@dataclass(frozen=True)
+class Scale:
+    tasks: Mapping[str, str]
+    """By subset."""
+    budget: Mapping[str, object]
+    cost: Cost
+    stand_in: str = ""
+    requires: tuple[str, ...] = ()
+    tracks: tuple[str, ...] = EVERY_TRACK
+
+
+SCALES = {
+    "papers": Scale(
+        {AGREED: "hapticcap-agreed", FULL: "hapticcap"},
+        {"pairs_per_signal": 1},
+        Cost(
+            FOLDS * 8 * 3600,
+            f"{FOLDS} folds at 8 hours, the middle of the 4 to 12 that the paper gives for an A100. Our training "
+            "caches the frozen layers and should need less, but has not been timed on a GPU.",
+        ),
+        requires=(WEIGHTS, "a GPU"),
+    ),
+    "core": Scale(
+        {AGREED: "hapticcap-core-agreed", FULL: "hapticcap-core"},
+        {"epochs": 2, "steps_per_epoch": 10, "batch_size": 64, "seconds": 2, "augment": False},
+        Cost(600, "As BERT with Wav2Vec2 took on one CPU core, with a cold cache. The other encoders were not timed."),
+        "The 159 signals of hapticcap-core, cut to 2 s and without augmented copies; 2 epochs of 10 batches of 64.",
+        (WEIGHTS,),
+    ),
+    "demo": Scale(
+        {AGREED: "demo-retrieval", FULL: "demo-retrieval"},
+        {"tiny": True, "epochs": 1, "steps_per_epoch": 2, "seconds": 0.25, "augment": False},
+        Cost(2, "As timed on one CPU core."),
+        "Synthetic data, the same for both subsets; tiny encoders with random weights; two batches.",
+        tracks=(IN_BATCH,),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Runs:
+    suite: str
+    changes: Mapping[str, object]
+
+    def of(self, encoders: str, subset: str = AGREED, **varied: object) -> Source | Absent:
+        """`encoders` is a row's name, such as T5+WavVec. The framework's defaults are the paper's Table 7."""
+        text, vibration = (ENCODER_NAMES.get(name, name) for name in encoders.lower().split("+"))
+        if self.suite == "core" and text in TOO_LARGE_FOR_CORE:
+            return Absent(State.not_run, "Needs a GPU, and a language model of billions of weights (--suite papers).")
+        # Naming a default would set the run apart from an equal one.
+        if "text_layers" in varied and varied["text_layers"] == TABLE_7[text, vibration].text_layers:
+            del varied["text_layers"]
+        scale = SCALES[self.suite]
+        settings = {"text": text, "vibration": vibration, **varied}
+        budget = {"loss": "paper", **scale.budget}
+        run = Evaluation(
+            MODEL, scale.tasks[subset], scale.cost, scale.stand_in, settings, budget, scale.tracks, scale.requires
+        )
+        return run.changed(self.changes)
