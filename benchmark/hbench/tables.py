@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice, zip_longest
@@ -17,6 +18,7 @@ MAX_CELLS = 30_000_000
 CELLS_AT_ONCE = 200_000
 HEADER_WITHIN_ROWS = 30
 SEPARATORS = ",;\t|"
+ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 ROW = "__row__"
 """The column that holds each row's number in the file, for messages."""
@@ -83,8 +85,9 @@ def _records(path: Path, content: bytes, separator: str) -> Iterator[Row]:
 def read_text(path: Path) -> str:
     from charset_normalizer import from_bytes
 
-    encodings = ["utf_8", "utf_16", "utf_32", "cp1252"]
-    decoded = from_bytes(path.read_bytes(), cp_isolation=encodings, threshold=1.0).best()
+    matches = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    # By our order and not by the library's score, which takes some UTF-8 for cp1252.
+    decoded = next((match for name in ENCODINGS for match in matches if name in match.could_be_from_charset), None)
     if decoded is None:
         raise HbenchError(f"{path} is not text in a known encoding. Save it as UTF-8.")
     return str(decoded).removeprefix("\ufeff")

@@ -7,6 +7,7 @@ import pytest
 from scipy.io import savemat
 
 from hbench.own.eeg.recordings import subject_named
+from hbench.registry import find_task
 from own.labs import eeg_arrays, feature_lab, frozen, notes, refused, trials_of, write_table, write_task
 
 
@@ -143,7 +144,12 @@ def save_set(name, seed):
     types = ["cold", "warm"] * 3
     dataset = {
         "data": Path(name).with_suffix(".fdt").name,
-        "nbchan": 3.0, "pnts": 20.0, "trials": 6.0, "srate": 100.0, "xmin": 0.0, "xmax": 0.19,
+        "nbchan": 3.0,
+        "pnts": 20.0,
+        "trials": 6.0,
+        "srate": 100.0,
+        "xmin": 0.0,
+        "xmax": 0.19,
         "chanlocs": np.rec.fromarrays([["Fz", "Cz", "Status"]], names=["labels"]),
         "event": np.rec.fromarrays([types, np.arange(6) * 20.0 + 1, np.arange(6) + 1.0], names="type,latency,epoch"),
         "epoch": np.rec.fromarrays([np.arange(6) + 1.0, np.zeros(6), types], names="event,eventlatency,eventtype"),
@@ -161,8 +167,9 @@ def test_eeglab_sets_labelled_by_a_table():
     write_task(kind="eeg", folder="eeg", table="table.csv")
     np.testing.assert_allclose(trials_of("P2"), saved[1], rtol=1e-5)
     assert frozen().key.table.filter(subject="P2").sort("position")["sr"].to_list() == ["high"] * 2 + ["low"] * 4
-    changed = save_set("eeg/P2_clean.set", 7)
-    np.testing.assert_allclose(trials_of("P2"), changed, rtol=1e-5)
+    before = find_task("task.toml").fingerprint
+    Path("eeg/P2_clean.fdt").write_bytes(saved[0].tobytes() + bytes(480))
+    assert find_task("task.toml").fingerprint != before
     write_table([["subject", "ps", "sr"], *rows[:-1]])
     refused("table.csv has 5 rows for the subject P2, whose files have 6 epochs")
 

@@ -1,6 +1,7 @@
 """A damaged file is read, or refused with an HbenchError. Nothing else may come of it."""
 
 import os
+import struct
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from hypothesis import strategies as st
 from hbench.errors import HbenchError
 from hbench.media.audio import decode_audio
 from hbench.media.images import decode_image
-from hbench.own.eeg.epochs import describe
+from hbench.own.eeg.epochs import describe, describe_all
 from hbench.own.retrieval.traces import read_trace
 from hbench.registry import find_task
 from hbench.tables import read_table
@@ -78,11 +79,18 @@ def test_spreadsheets():
     survives_damage("t.ods", lambda path: read_table(path, ["file"]))
 
 
-@pytest.mark.parametrize(("save", "name"), [(save_fif, "a-epo.fif"), (save_set, "a.set")])
-def test_epochs(save, name):
+def test_epochs():
+    save_fif("a-epo.fif", 0)
+    survives_damage("a-epo.fif", lambda path: describe(path, path.name).microvolts(["Fz"]))
+
+
+def test_a_set_that_crashes_its_reader_is_named():
     pytest.importorskip("mne")
-    save(name, 0)
-    survives_damage(name, lambda path: describe(path, name).microvolts(["Fz"]))
+    save_set("a.set", 0)
+    path, rate = Path("a.set").absolute(), struct.pack("<d", 100)
+    path.write_bytes(path.read_bytes().replace(struct.pack("<II", 9, 8) + rate, struct.pack("<II", 0, 8) + rate))
+    with pytest.raises(HbenchError, match=r"a\.set"):
+        describe_all({"a.set": path})
 
 
 def archive_lab():

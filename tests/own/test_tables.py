@@ -30,6 +30,11 @@ def test_encodings_titles_and_empty_rows(encoding):
     assert read_table(Path("t.csv"), ["file", "text"]).rows() == [("a", "très doux", 4), ("b", None, 6)]
 
 
+def test_utf_8_with_few_letters_is_not_taken_for_another_encoding():
+    Path("t.csv").write_text("x\n" + "\u22120.96075\n" * 9, "utf-8")
+    assert read_table(Path("t.csv"), ["x"])["x"][0] == "\u22120.96075"
+
+
 def test_json_lines():
     Path("t.jsonl").write_text("\n".join(map(json.dumps, [{"file": "a", "label": 1.0}, {"file": "b"}])))
     assert read_table(Path("t.jsonl"), ["file"]).rows() == [("a", "1", 1), ("b", None, 2)]

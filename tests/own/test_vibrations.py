@@ -47,6 +47,7 @@ TRACES = {
     "notes above": "Logger v2\nrate,1000\n\nt,ax,ay,az\n" + lines(TIMED),
     "labels beside": "label,gyro_x,Acceleration x (m/s^2),Acceleration z (m/s^2)\n"
     + lines(np.c_[np.ones_like(TIME), TIME, AXES[:, ::2]]),
+    "units": "time,x,y,z\ns,g,g,g\n" + lines(TIMED),
     "one column": "amplitude\n" + lines(WAVE[:, None]),
     "one column with commas": "amplitude\n" + lines(WAVE[:, None], ";", ","),
     "clock time": "time,z\n" + "\n".join(f"12:00:{t:06.3f},{v:.7f}" for t, v in zip(TIME, WAVE, strict=True)),
@@ -75,6 +76,8 @@ def test_a_trace_from_numpy(values):
         ("x,y,z\n" + lines(AXES) + "\n1,,2", "row 502, `y` is empty"),
         ("x,y,z\n1,nan,2\n" + lines(AXES), "row 2, `y` is 'nan'"),
         (lines(WAVE[:, None], ";", ","), "decimal commas"),
+        ("x,y,z\n1,#DIV/0!,2\n" + lines(AXES), "row 2, `y` is '#DIV/0!'"),
+        ("x,y,z\n1.5,2,\n2.5,1,", "row 2, `z` is empty"),
         ("nothing here", "no rows of numbers"),
     ],
     ids=lambda value: value[:12],
@@ -99,7 +102,7 @@ def test_a_table_from_a_spreadsheet_on_windows_is_the_same_task():
     rows = vibration_lab()
     clean = frozen()
     saved = [[".\\" + file.upper().replace("/", "\\"), text, group] for file, text, group in rows[1:]]
-    saved[0][2] = "G0 "
+    saved[0][1:] = "soft\u00a0buzz 0", "G0. "
     write_table([["Our study"], [], ["File", "Caption ", "GROUP"], *saved[::-1], ["", "", ""]], delimiter=";")
     write_task(kind="retrieval", table="table.csv", columns={"text": "caption"})
     assert (frozen().key.digest, frozen().media_digest) == (clean.key.digest, clean.media_digest)

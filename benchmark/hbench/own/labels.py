@@ -15,8 +15,8 @@ MAX_CLASSES = 1000
 
 
 def folded(name: str) -> str:
-    """Equal for two spellings of one name: letter case, spacing, and 1 against 1.0."""
-    plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    """Equal for two spellings of one name: letter case, spacing, a full stop, and 1 against 1.0."""
+    plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
     return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", plain)
 
 

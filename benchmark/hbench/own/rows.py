@@ -32,6 +32,8 @@ def read_rows(path: Path, renamed: Mapping[str, str], required: Sequence[str], o
     table = read_table(path, needed, [*names.values(), *names])
     replaced = [name for name in renamed if name in table.columns and name not in names.values()]
     table = table.drop(replaced).rename({theirs: name for name, theirs in names.items()}, strict=False)
+    texts = [name for name in names if name in table.columns and name not in ("file", "vision")]
+    table = table.with_columns(pl.col(name).str.normalize("NFC").str.replace_all("\u00a0", " ") for name in texts)
     return table.with_columns(pl.concat_str(pl.lit(f"{path.name} row "), ROW).alias(WHERE))
 
 

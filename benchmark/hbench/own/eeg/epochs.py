@@ -1,6 +1,6 @@
 """One file of epochs, MNE's .fif or EEGLAB's .set, read by MNE."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from hbench.errors import HbenchError
 from hbench.extras import needs_extra
+from hbench.progress import track
 from hbench.tables import as_text
 
 MICROVOLTS = 1e6
@@ -39,6 +40,24 @@ class EpochsFile:
             return values
 
 
+def describe_all(paths: Mapping[str, Path]) -> list[EpochsFile]:
+    """A .set is first opened in another process, because a damaged one can crash SciPy's reader."""
+    from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+
+    files = []
+    with ProcessPoolExecutor(1) as pool:
+        for name, path in track(paths.items(), "Reading epochs"):
+            try:
+                files.append(pool.submit(describe, path, name).result() if _is_eeglab(path) else describe(path, name))
+            except BrokenProcessPool:
+                raise HbenchError(f"Reading {name} crashed: it is damaged or too large. Save it again.") from None
+    return files
+
+
+def _is_eeglab(path: Path) -> bool:
+    return path.suffix.lower() == ".set"
+
+
 def describe(path: Path, name: str) -> EpochsFile:
     with _opened(path, name) as epochs:
         names = {code: event for event, code in epochs.event_id.items()}
@@ -61,8 +80,7 @@ def _opened(path: Path, name: str) -> Iterator[Any]:
         import mne
     try:
         with mne.use_log_level("error"), np.errstate(all="ignore"):
-            is_eeglab = path.suffix.lower() == ".set"
-            yield mne.read_epochs_eeglab(path) if is_eeglab else mne.read_epochs(path, preload=False)
+            yield mne.read_epochs_eeglab(path) if _is_eeglab(path) else mne.read_epochs(path, preload=False)
     except Exception as error:  # MNE's readers raise whatever a damaged file leads them to.
         raise HbenchError(
             f"{name} cannot be read as epochs ({type(error).__name__}: {error}). A continuous recording must be cut "

@@ -8,16 +8,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from hbench.errors import HbenchError, some_of
-from hbench.own.dataset import digest_of_named, readable
+from hbench.own.dataset import digest_of_named
 from hbench.own.eeg.allowed import against_channel, without
-from hbench.own.eeg.epochs import EpochsFile, describe
+from hbench.own.eeg.epochs import EpochsFile, describe_all
 from hbench.own.eeg.trials import LABELS, Trials, as_float32
 from hbench.own.labels import WHERE, folded, require_filled
 from hbench.own.names import listed
 from hbench.own.paths import check_sizes, files_under, named_path
 from hbench.own.rows import read_rows, their_names
 from hbench.own.spec import EegSpec
-from hbench.progress import track
 
 EPOCHS = re.compile(r"\.(fif|fif\.gz|set)$", re.IGNORECASE)
 NAMED_AS_EPOCHS = re.compile(r"[-_]epo\.fif(\.gz)?$", re.IGNORECASE)
@@ -50,7 +49,7 @@ def recording_files(spec: EegSpec, root: Path) -> tuple[dict[str, Path], dict[st
 
 def read_recordings(spec: EegSpec, root: Path) -> Trials:
     paths, parts = recording_files(spec, root)
-    files = [file for _, file in readable(track(list(paths), "Reading epochs"), lambda n: describe(paths[n], n))]
+    files = describe_all(paths)
     notes: list[str] = []
     channels = _channels(spec, files, notes)
     if spec.folder and spec.table:

@@ -13,6 +13,7 @@ from hbench.tables import Row, frame_of, readings
 
 SEPARATORS = ";\t,| "
 """Of two that fit as well, the earlier one wins."""
+UNIT = re.compile(r"[(\[].*[)\]]|[mµun]?[sgv]|sec|m/s.*|-?", re.IGNORECASE)
 NOT_FINITE = frozenset(["nan", "inf", "-inf", "na", "n/a", "null"])
 
 
@@ -23,16 +24,27 @@ def read_grid(path: Path, name: str) -> tuple[pl.DataFrame, bool]:
         rows = [row for row in first if "".join(row[1]).strip()]
         if (start := _first_sample(rows)) is not None:
             width = mode(_width(row) for row in rows[start:])
-            named = start > 0 and _width(rows[start - 1]) == width
-            header = [cell.strip() for cell in rows[start - 1][1]] if named else None
+            header, start = _header(rows, start, width)
             # Under the wrong separator, fewer cells are numbers, or the header does not fit the rows.
-            fit = (named, sum(len(_number_columns(row)) / _width(row) for row in rows[start:]), width)
+            fit = (header is not None, sum(len(_number_columns(row)) / _width(row) for row in rows[start:]), width)
             options.append((fit, header, width, chain(rows[start:], rest)))
     if not options:
         raise HbenchError(f"{name} has no rows of numbers near its top. Save one sample a row, under one header row.")
     _, header, width, samples = max(options, key=lambda option: option[0])
     names = header or [f"column {number + 1}" for number in range(width)]
     return frame_of(path, names, samples), header is not None
+
+
+def _header(rows: list[Row], start: int, width: int) -> tuple[list[str] | None, int]:
+    """The names above the samples, and where the samples begin: faulty ones too, so that they are named."""
+    cells, first = len(rows[start][1]), start
+    while first and _width(rows[first - 1]) == width and 2 * len(_number_columns(rows[first - 1])) > width:
+        first -= 1
+    above = [row for row in rows[:first] if width <= _width(row) <= cells][-2:]
+    if not above or above[-1] is not rows[first - 1]:
+        return None, first
+    has_units = all(UNIT.fullmatch(cell.strip()) for cell in above[-1][1])
+    return [cell.strip() for cell in above[0 if has_units else -1][1]], first
 
 
 def _first_sample(rows: list[Row]) -> int | None:
