@@ -53,6 +53,14 @@ def test_a_rater_on_both_sides_is_a_leak(empty_home):
     assert "1 of 29 raters (g0-0)" in leak.text
 
 
+def test_a_signal_that_sits_a_fold_out_is_no_leak(empty_home):
+    def change(key):
+        sits_out = (pl.col("id") == "s000") & (pl.col("^fold_.*$") == "train")
+        return key.with_columns(pl.when(~sits_out).then(pl.col("^fold_.*$")).otherwise(pl.lit("unused")))
+
+    assert audit_task(altered("demo-retrieval", change, key_digest=None)).leaks == 0
+
+
 def test_a_fixed_order_and_a_lacking_class_are_reported(empty_home):
     def change(key):
         weak = pl.when(pl.col("subject") == "s2").then(pl.lit("weak")).otherwise("sr")

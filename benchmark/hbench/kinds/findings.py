@@ -11,6 +11,7 @@ from hbench.errors import some_of
 from hbench.manifest import Finding, plural
 
 ROLES = ("train", "validation", "test")
+"""The sides of a fold. An item may also sit a fold out."""
 
 
 def counted(count: int, unit: str) -> str:
@@ -29,7 +30,9 @@ def fold_sizes(table: pl.DataFrame, column: str, unit: str) -> Finding:
 
 
 def on_both_sides(table: pl.DataFrame, column: str) -> Finding:
-    parted = pl.any_horizontal(pl.col(fold).n_unique() > 1 for fold in fold_names(table))
+    parted = pl.any_horizontal(
+        pl.col(fold).filter(pl.col(fold).is_in(ROLES)).n_unique() > 1 for fold in fold_names(table)
+    )
     values = table.drop_nulls(column).group_by(column).agg(parted.alias("on both sides"))
     shared = values.filter("on both sides")[column].sort()
     text = f"No {column} is on both sides of a fold, of {len(values):,}."
@@ -41,8 +44,12 @@ def on_both_sides(table: pl.DataFrame, column: str) -> Finding:
 def copies_across_folds(table: pl.DataFrame, copies: Sequence[tuple[str, str, float]], unit: str, how: str) -> Finding:
     """`how` says which copies the search finds."""
     roles = {name: rest for name, *rest in table.select("id", *fold_names(table)).iter_rows()}
-    across = [copy for copy in copies if roles[copy[0]] != roles[copy[1]]]
-    together = [copy for copy in copies if roles[copy[0]] == roles[copy[1]]]
+
+    def is_parted(one: str, other: str) -> bool:
+        return any(a != b and a in ROLES and b in ROLES for a, b in zip(roles[one], roles[other], strict=True))
+
+    across = [copy for copy in copies if is_parted(*copy[:2])]
+    together = [copy for copy in copies if not is_parted(*copy[:2])]
 
     def named(pairs: Sequence[tuple[str, str, float]]) -> str:
         return some_of(f"{one} and {other} (r = {correlation:.3f})" for one, other, correlation in pairs)
@@ -51,7 +58,7 @@ def copies_across_folds(table: pl.DataFrame, copies: Sequence[tuple[str, str, fl
     if across:
         text = f"{counted(len(across), 'pair')} of copies ({how}) on both sides of a fold: {named(across)}."
     if together:
-        text += f" Copies that stay on one side: {named(together)}."
+        text += f" Copies that no fold parts: {named(together)}."
     figures = {"copies": len(copies), "copies across folds": len(across)}
     return Finding(topic="copies", text=text, figures=dict(figures), leak=bool(across))
 

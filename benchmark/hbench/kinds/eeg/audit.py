@@ -22,9 +22,10 @@ FEW_TRIALS = 5
 def of_key(key: AnswerKey) -> Iterator[Finding]:
     table = key.table
     sizes = table["subject"].unique_counts().to_list()
+    span = " to ".join(f"{size:,}" for size in sorted({min(sizes), max(sizes)}))
     yield Finding(
         topic="folds",
-        text=f"{len(sizes)} folds, each testing one subject on {min(sizes):,} to {max(sizes):,} trials.",
+        text=f"{len(sizes)} folds, each testing one subject on {span} trials.",
         figures={"folds": len(sizes), "fewest trials": min(sizes), "most trials": max(sizes)},
     )
     yield from majority_classes(key)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from hbench.data.folds import fold_names
 from hbench.data.store import AnswerKey, Frozen
 from hbench.errors import some_of
 from hbench.kinds.findings import copies_across_folds, fold_sizes, majority_classes, on_both_sides
@@ -21,7 +22,9 @@ def of_key(key: AnswerKey) -> Iterator[Finding]:
     units = list(dict.fromkeys(track.unit for track in tracks))
     if not any((table[unit] == table["group"]).all() for unit in units):
         units.append("group")
-    yield from (on_both_sides(table, unit) for unit in units)
+    # A task that only tests has no second side.
+    if any((table[fold] != "test").any() for fold in fold_names(table)):
+        yield from (on_both_sides(table, unit) for unit in units)
     for track in tracks:
         spread = table.drop_nulls(track.name).group_by(track.name).agg(pl.col("group").n_unique())
         if len(lone := spread.filter(pl.col("group") == 1)[track.name].sort()):

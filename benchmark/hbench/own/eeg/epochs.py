@@ -45,7 +45,7 @@ def describe_all(paths: Mapping[str, Path]) -> list[EpochsFile]:
     from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
     files = []
-    with ProcessPoolExecutor(1) as pool:
+    with ProcessPoolExecutor(1, env={"PYTHONFAULTHANDLER": ""}) as pool:
         for name, path in track(paths.items(), "Reading epochs"):
             try:
                 files.append(pool.submit(describe, path, name).result() if _is_eeglab(path) else describe(path, name))
