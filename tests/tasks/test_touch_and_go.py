@@ -54,7 +54,7 @@ def task(tmp_path, monkeypatch, no_mirror):
     """The task with short generated lists."""
     for name, lines in LISTS.items():
         (tmp_path / name).write_text("\n".join(f"{video}/{frame:010}.jpg,{label}" for video, frame, label in lines))
-    monkeypatch.setattr(lists, "obtain", lambda files, source: [tmp_path / files[0].path.rpartition("/")[2]])
+    monkeypatch.setattr(lists, "fetch", lambda files: [tmp_path / files[0].path.rpartition("/")[2]])
     real = find_task("touch-and-go")
     return dataclasses.replace(real, manifest=replace(real.manifest, key_digest=None))
 

@@ -18,7 +18,7 @@ def import_test_lists(manifest: Manifest, source: Path | None) -> Imported:
     names = {track.name: dict(enumerate(track.classes)) for track in manifest.tracks}
     label = pl.col("label")
     frame_id = pl.format("{}-{}", "video", pl.col("frame").cast(pl.String).str.zfill(10))
-    materials = read_list("test.txt", source).select(
+    materials = read_list("test.txt").select(
         "video",
         "frame",
         material=label.replace_strict(names["material"]),
@@ -26,7 +26,7 @@ def import_test_lists(manifest: Manifest, source: Path | None) -> Imported:
     )
     # A touch is a run of consecutive frames, and takes the name of its first.
     starts_touch = pl.col("frame").diff().over("video").ne_missing(1)
-    roughness = read_list("test_rough.txt", source).select(
+    roughness = read_list("test_rough.txt").select(
         "video",
         "frame",
         roughness=label.replace_strict(names["roughness"]),

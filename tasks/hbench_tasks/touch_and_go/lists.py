@@ -4,12 +4,13 @@ from pathlib import Path
 
 import polars as pl
 
-from hbench_tasks.sources import obtain, pinned_files
+from hbench.data.upstream import fetch
+from hbench_tasks.sources import pinned_files
 
 
-def read_list(name: str, source: Path | None = None) -> pl.DataFrame:
+def read_list(name: str) -> pl.DataFrame:
     """`video`, `frame` and `label`, in order of time."""
-    [path] = obtain([pinned_files(Path(__file__).parent)[name]], source)
+    [path] = fetch([pinned_files(Path(__file__).parent)[name]])
     lines = pl.read_csv(path.read_bytes(), has_header=False, schema={"file": pl.String, "label": pl.Int64})
     return lines.select(
         video=pl.col("file").str.extract(r"^(\w+)/"),
