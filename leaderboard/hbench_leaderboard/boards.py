@@ -130,4 +130,4 @@ def _references(manifest: Manifest, rows: list[Row]) -> Iterator[tuple[str, floa
         control = first.result.details["control"][metric]["value"]
         yield "The same reports without EEG", control, "The commonest of each subject's first reports."
     for row in filter(_is_reference, rows):
-        yield row.submission.name, row.score.value, "; ".join(filter(None, ("supervised", row.note)))
+        yield row.submission.name, row.score.value, row.note or "Supervised"

@@ -10,7 +10,7 @@ from hbench_leaderboard.boards import Board, Row
 
 LABELS = "abcdefghjk"
 """Letters, because a number would read as a rank."""
-SMALLEST_PLOT = (270, 260)
+SMALLEST_PLOT = (250, 280)
 """In pixels. Labels that stay apart on a phone do so on any screen."""
 LABEL_OFFSETS = ((11, -9), (-11, -9), (13, 0), (-13, 0), (11, 11), (-11, 11), (22, -8), (-22, 8))
 

@@ -112,7 +112,7 @@ def test_entries_are_told_apart(visit, site):
     expect(page.locator("table.sortable .group:visible")).to_have_text(groups)
     expect(page.locator(".at-chance:visible")).to_have_count(1)
     expect(row_of(page, "guess")).to_contain_text("≈ chance")
-    reference = row_of(page, "strong").locator("line.reference").get_attribute("x1")
+    reference = row_of(page, "strong").locator("line.reference").last.get_attribute("x1")
     assert reference == row_of(page, "probe").locator(".strip svg").get_attribute("x")
 
     page.goto((site / "tasks/demo-eeg.html").as_uri())

@@ -90,7 +90,7 @@ def test_a_formula_stays_text_in_the_csv(site):
 
 @pytest.mark.parametrize("page", ["index.html", "models.html", "tasks/physiclear.html", "models/middle-2.html"])
 def test_a_note_shows_wherever_its_scores_do(site, page):
-    assert "stand-in: a tenth of the budget" in Page(site / page).text.lower()
+    assert "stand-in: a tenth of the budget" in Page(site / page).text
 
 
 def test_a_task_without_entries_sets_reported_numbers_beside_the_majority_class(tmp_path):
