@@ -229,6 +229,8 @@ def test_a_folder_that_is_no_submission_does_not_pass(made):
     for path in (made("eeg").path, Path("nowhere")):
         with pytest.raises(HbenchError, match="not a folder"):
             folders_at(path)
+    [verdict] = Verifier().verify([made("eeg").path]).verdicts
+    assert verdict.status == "refused" and "hbench submit RUN" in verdict.reason
 
 
 def test_the_summary_ranks_a_submission_among_its_verified_neighbours(submitted, cli):

@@ -20,8 +20,8 @@ def translate(key: AnswerKey, rows: pl.DataFrame, requested: Sequence[str] = ())
     """`rows` is what `read_answers` gives. Its ids are an export's, or the task's own."""
     manifest = key.manifest
     retrieval = manifest.kind == "retrieval"
+    check_filled(rows, "query" if retrieval else "id")
     rows = rows.drop("id", strict=False).rename({"query": "id"}) if retrieval else _one_track_a_row(rows, manifest)
-    check_filled(rows, "id")
     rows = rows.with_columns(seed=_seeds(rows))
     items = tested_items(key)
     exported = bool(rows["id"].str.to_lowercase().is_in(items["alias"].implode()).any())

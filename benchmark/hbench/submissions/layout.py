@@ -48,6 +48,8 @@ def check_files(folder: Path) -> None:
     if folder.is_symlink():
         raise HbenchError(f"{folder} is a link, which may leave the folder. Put the files themselves there.")
     paths = sorted(folder.iterdir())
+    if folder / INDEX not in paths:
+        raise HbenchError(f"{folder} has no {INDEX}. `hbench submit RUN` makes a submission of a run.")
     if len(paths) > MAX_FILES:
         raise HbenchError(f"{folder} holds {len(paths):,} files, and the limit is {MAX_FILES}. Remove entries.")
     total = 0
