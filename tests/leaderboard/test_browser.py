@@ -39,6 +39,11 @@ def visit(browser, site):
     assert not faults
 
 
+def address(page):
+    """Asked of the page itself, because Playwright hears of a replaced address only later."""
+    return page.evaluate("location.href")
+
+
 def names(page):
     return page.locator(f"{ROWS} >> .name").all_text_contents()
 
@@ -62,8 +67,8 @@ def test_sorting_stays_within_groups_and_survives_a_reload(visit):
     assert names(page) == ["guess", "middle 2", "middle 10", "strong", *others]
     page.get_by_role("button", name="Time").click()
     page.get_by_role("button", name="Time").click()
-    assert page.url.endswith("physiclear.html?sort=-time")
-    page.reload()
+    assert address(page).endswith("physiclear.html?sort=-time")
+    page.goto(address(page))
     assert names(page) == ["strong", "middle 10", "middle 2", "guess", *others]
     expect(page.locator("th[aria-sort=descending]:visible")).to_have_text("Time")
     page.get_by_role("button", name="Balanced accuracy").click()
@@ -80,7 +85,7 @@ def test_filters_and_the_track_live_in_the_address(visit):
     assert names(page) == ["frozen"]
     page.get_by_label("Kind of entry").select_option("trained")
     page.get_by_label("Search the models").fill("Stand-in MIDDLE")
-    page.goto(page.url)
+    page.goto(address(page))
     assert names(page) == ["middle 2"]
     expect(page.locator(".track:visible")).to_have_attribute("data-track", "hardness")
     expect(page.locator("output")).to_have_text("1 of 7 shown")
@@ -156,7 +161,7 @@ def test_the_comparison_gives_the_intervals_of_hbench_compare(visit, league):
         ends = [float(end.replace("\N{MINUS SIGN}", "-")) for text in shown for end in text.split(" to ")]
         assert ends == pytest.approx([100 * end for d in expected for end in (d.low, d.high)], abs=0.0501)
     page.get_by_role("button", name="Swap").click()
-    assert page.url.endswith("?a=middle-10&b=middle-2")
+    assert address(page).endswith("?a=middle-10&b=middle-2")
     for other, words in (
         ("veteran", "share no track"),
         ("edited", "no test is possible in 2"),
@@ -186,8 +191,8 @@ def test_the_keyboard_reaches_tracks_sorting_and_the_theme(visit):
     expect(page.locator("body")).to_have_css("background-color", "rgb(15, 20, 22)")
     for label in ("Dark theme", "Self-report (SR)", "Model"):
         press_enter_on(label)
-    assert page.url.endswith("?track=sr&sort=model")
-    page.reload()
+    assert address(page).endswith("?track=sr&sort=model")
+    page.goto(address(page))
     expect(page.locator("body")).to_have_css("background-color", "rgb(250, 249, 246)")
 
 
