@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from hbench.audit import audit_task
 from hbench.data.folds import fold_names, with_folds
 from hbench.data.store import load_frozen
 from hbench.errors import HbenchError, UnavailableError
@@ -91,6 +92,7 @@ def test_a_copy_in_another_group_is_never_trained_on_while_its_twin_is_held_out(
     assert sides["F1"] == ("test", "validation", "unused", "unused")
     assert sides["F6"] == ("unused", "unused", "test", "validation")
     assert sides["F2"] == ("test", "validation", "train", "train")
+    assert audit_task(task).leaks == 0
 
 
 @given(st.lists(st.tuples(st.sampled_from(SIGNALS), st.sampled_from(SIGNALS)), max_size=6))

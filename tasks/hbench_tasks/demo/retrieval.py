@@ -66,7 +66,8 @@ def generate(manifest: Manifest, source: Path | None) -> Imported:
             }
         )
     files = (
-        MediaFile(name, _pulse_train(*level, seed), ".wav", RATE) for seed, (name, level) in enumerate(levels.items())
+        MediaFile(name, _pulse_train(pace, strength, pitch, seed), ".wav", RATE)
+        for seed, (name, (pace, strength, pitch)) in enumerate(levels.items())
     )
     return Imported(
         with_folds(with_documents(pl.DataFrame(rows)), manifest.folds),

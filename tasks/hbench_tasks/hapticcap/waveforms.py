@@ -42,8 +42,8 @@ def find_waveforms(task: str, signals: Sequence[str], source: Path | None) -> di
 def _download(task: str) -> Path:
     try:
         with needs_extra("hub", "Downloading HapticCap"):
+            from httpx2 import HTTPError
             from huggingface_hub import snapshot_download
-            from huggingface_hub.errors import HTTPError
     except UnavailableError as error:
         raise unavailable(task, str(error), NEEDED, HUB_DATA_SET) from error
     say(f"Downloading {HUB_DATA_SET} from the Hugging Face Hub")

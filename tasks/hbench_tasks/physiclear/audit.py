@@ -20,7 +20,7 @@ def frame_rate_shortcut(key: AnswerKey) -> list[Finding]:
             topic="frame rate",
             text=f"{table['slow'].sum()} of the {len(table)} videos run at 10 frames a second, not 25. Trained on "
             f"that fact alone, a classifier has a balanced accuracy over the folds of {told}.",
-            figures={"slow_videos": table["slow"].sum(), **scores},
+            figures={"slow_videos": int(table["slow"].sum()), **scores},
         )
     ]
 

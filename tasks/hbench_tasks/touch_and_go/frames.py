@@ -68,7 +68,7 @@ def tactile_frames(task: str, listed: pl.DataFrame, source: Path | None) -> Medi
 
 def _contents(folder: Path, names: Collection[str]) -> dict[str, list[Path]]:
     """What the folders of each recording hold. The camera's frames, which are millions, are never listed."""
-    contents = defaultdict(list)
+    contents: dict[str, list[Path]] = defaultdict(list)
     for parent, folders, files in walk(folder):
         if parent.name in names:
             contents[parent.name] += [parent / name for name in (*folders, *files)]
