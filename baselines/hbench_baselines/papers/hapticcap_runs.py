@@ -42,7 +42,7 @@ SCALES = {
     "core": Scale(
         {AGREED: "hapticcap-core-agreed", FULL: "hapticcap-core"},
         {"epochs": 2, "steps_per_epoch": 10, "batch_size": 64, "seconds": 2, "augment": False},
-        Cost(600, "As BERT with Wav2Vec2 took on one CPU core, with a cold cache. The other encoders were not timed."),
+        Cost(1000, "Not measured: about 50 TFLOP for BERT with Wav2Vec2, on a CPU core assumed to sustain 50 GFLOP/s."),
         "The 159 signals of hapticcap-core, cut to 2 s and without augmented copies; 2 epochs of 10 batches of 64.",
         (WEIGHTS,),
     ),

@@ -58,7 +58,7 @@ def _on_core(changes: Mapping[str, object]) -> Recipes:
     small = Evaluation(
         "tlv-link-small",
         "physiclear",
-        Cost(240, "As timed on one CPU core."),
+        Cost(200, "As timed on one CPU core."),
         f"{data}. Small towers, trained on its descriptions with the touch-language loss alone: it has no camera.",
         requires=(WEIGHTS,),
     ).changed(changes)
