@@ -1,10 +1,12 @@
 """A data set's sources.json: the commit and the SHA-256 of each upstream file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from hbench.data.upstream import Upstream, fetch, on_github
 from hbench.documents import Record, read_document
+from hbench.errors import UnavailableError, some_of
 from hbench.files import sha256_of
 from hbench_tasks.folders import files_by_name
 
@@ -38,3 +40,13 @@ def obtain(files: Sequence[Upstream], source: Path | None) -> list[Path]:
     others = [file for file in files if file not in given]
     paths = given | dict(zip(others, fetch(others), strict=True))
     return [paths[file] for file in files]
+
+
+@contextmanager
+def naming_media(files: Iterable[Upstream]) -> Iterator[None]:
+    """Labels are fetched first. If that fails, the error names the media too, so that one trip gets everything."""
+    try:
+        yield
+    except UnavailableError as error:
+        media = some_of((file.path for file in files), 1)
+        raise UnavailableError(f"{error}\nTo run a model, the media is needed there too: {media}.") from error

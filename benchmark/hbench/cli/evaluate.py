@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from hbench.cli import options
-from hbench.documents import to_json
 from hbench.errors import HbenchError
 
 app = typer.Typer()
@@ -52,9 +51,4 @@ def evaluate(
                 cluster=cluster,
                 out=out,
             )
-    if json:
-        print(to_json(run.to_dict()))
-        return
-    for table in run.tables():
-        table.show()
-    print(f"Saved in {run.path}")
+    options.show_run(run, json)

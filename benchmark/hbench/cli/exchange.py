@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from hbench.cli import data, options
-from hbench.documents import to_json
 from hbench.registry import find_task
 from hbench.results import Mode
 
@@ -46,9 +45,4 @@ def score(
     run = score_file(
         find_task(task), file, name=name, tracks=track or (), mode=mode, transductive=transductive, out=out
     )
-    if json:
-        print(to_json(run.to_dict()))
-        return
-    for table in run.tables():
-        table.show()
-    print(f"Saved in {run.path}, as made outside the evaluator")
+    options.show_run(run, json)

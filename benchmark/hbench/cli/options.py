@@ -5,12 +5,16 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hbench.documents import to_json
 from hbench.errors import HbenchError
 from hbench.report.table import Format
+
+if TYPE_CHECKING:
+    from hbench.runs.run import Run
 
 Json = Annotated[bool, typer.Option("--json", help="Write one JSON object to standard output, and nothing else.")]
 Form = Annotated[Format, typer.Option("--format", help="How to print tables.")]
@@ -50,3 +54,12 @@ def quiet_stdout() -> Iterator[None]:
         sys.stdout.flush()
         os.dup2(saved, 1)
         os.close(saved)
+
+
+def show_run(run: "Run", json: bool) -> None:
+    if json:
+        print(to_json(run.to_dict()))
+        return
+    for table in run.tables():
+        table.show()
+    print(f"Saved in {run.path}" + ", as made outside the evaluator" * run.plan.external)

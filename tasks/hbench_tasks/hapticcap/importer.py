@@ -15,7 +15,7 @@ from hbench_tasks.hapticcap.agreement import only_agreed
 from hbench_tasks.hapticcap.captions import CAPTIONS_FILE, pinned_captions
 from hbench_tasks.hapticcap.copies import copies_among, without_copies_across_folds
 from hbench_tasks.hapticcap.waveforms import find_waveforms, waveform_ids
-from hbench_tasks.sources import obtain, pinned_files
+from hbench_tasks.sources import naming_media, obtain, pinned_files
 
 
 def import_core(manifest: Manifest, source: Path | None) -> Imported:
@@ -24,7 +24,8 @@ def import_core(manifest: Manifest, source: Path | None) -> Imported:
         for name, file in pinned_files(Path(__file__).parent).items()
         if name != CAPTIONS_FILE
     }
-    captions = _captions(manifest, source).filter(pl.col("signal").is_in(list(pinned)))
+    with naming_media(pinned.values()):
+        captions = _captions(manifest, source).filter(pl.col("signal").is_in(list(pinned)))
     signals = captions["signal"].unique().sort().to_list()
     return Imported(
         captions.with_columns(id="signal"),

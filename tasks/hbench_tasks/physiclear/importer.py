@@ -13,7 +13,7 @@ from hbench.media.images import encode_png
 from hbench.media.video import frames_at
 from hbench.task import Imported, Media, MediaFile
 from hbench_tasks.physiclear.labels import read_objects
-from hbench_tasks.sources import obtain, pinned_files
+from hbench_tasks.sources import naming_media, obtain, pinned_files
 
 FOLDER = Path(__file__).parent
 CONSTANTS = "constants.py"
@@ -34,10 +34,12 @@ def videos(source: Path | None = None) -> dict[str, Path]:
 
 def _constants(source: Path | None) -> Path:
     """A mirror may hold the tables as JSON instead, so that it holds no code. The key's digest checks them."""
-    pinned = pinned_files(FOLDER)[CONSTANTS]
+    others = pinned_files(FOLDER)
+    pinned = others.pop(CONSTANTS)
     if (root := mirror()) and (converted := (root / pinned.path).with_suffix(".json")).is_file():
         return converted
-    return obtain([pinned], source)[0]
+    with naming_media(others.values()):
+        return obtain([pinned], source)[0]
 
 
 def _media(paths: Mapping[str, Path], peaks: Mapping[str, int]) -> Media:
