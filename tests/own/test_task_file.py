@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from hbench.errors import HbenchError
+from hbench.own.loading import packaged_task
 from hbench.registry import find_task
 from own.labs import eeg_arrays, feature_lab, frozen, refused, touch_lab, vibration_lab, write_table, write_task
 
@@ -112,3 +113,6 @@ def test_a_frozen_task_ships_as_a_plug_in(cli, hbench_process, tmp_path, monkeyp
     assert "our-presses" in hbench_process("tasks").stdout
     done = hbench_process("evaluate", "random", "--task", "our-presses", "--json")
     assert json.loads(done.stdout)["results"][0]["digest"] == digest
+    shutil.rmtree(site / "our_lab/img")
+    with pytest.raises(HbenchError, match="prepare our-presses --from DIR"):
+        (task := packaged_task(site / "our_lab/task.toml")).importer(task.manifest, None)

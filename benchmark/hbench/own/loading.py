@@ -40,7 +40,7 @@ def packaged_task(path: str | PathLike[str]) -> Task:
     frozen = manifest_path(path)
     if not frozen.exists():
         raise HbenchError(f"{frozen} is missing. Run `hbench data freeze` on {path.name}, and ship both files.")
-    return Task(read_document(frozen, Manifest), OwnImporter(path), frozen, auditor=reading_notes)
+    return Task(read_document(frozen, Manifest), OwnImporter(path, packaged=True), frozen, auditor=reading_notes)
 
 
 def manifest_path(path: Path) -> Path:
@@ -51,12 +51,20 @@ def manifest_path(path: Path) -> Path:
 @dataclass(frozen=True)
 class OwnImporter:
     path: Path
+    packaged: bool = False
 
     def __call__(self, manifest: Manifest, source: Path | None) -> Imported:
         from hbench.data.folds import with_folds
         from hbench.own.dataset import reader
 
-        dataset = reader(manifest.kind).read(read_spec(self.path), source or self.path.parent)
+        try:
+            dataset = reader(manifest.kind).read(read_spec(self.path), source or self.path.parent)
+        except HbenchError as error:
+            if self.packaged and source is None:
+                error.add_note(
+                    f"If the data comes apart from the package: hbench data prepare {manifest.name} --from DIR"
+                )
+            raise
         key = with_folds(dataset.key, manifest.folds) if manifest.folds else dataset.key
         return Imported(key, dataset.media)
 

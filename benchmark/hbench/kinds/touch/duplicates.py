@@ -43,7 +43,7 @@ def find_copies(images: Iterable[tuple[str, Image.Image]], groups: Mapping[str, 
         if groups[name] not in same:
             same[groups[name]] = name
             small = image.resize((SIDE, SIDE), Image.Resampling.BICUBIC)
-            thumbnails[len(names)] = small.convert("L")
+            thumbnails[len(names)] = np.asarray(small.convert("L"))
             points[len(names)] = np.asarray(small.reduce(2), np.float32).ravel() @ directions
             names.append(name)
     codes = np.unique([groups[name] for name in names], return_inverse=True)[1]

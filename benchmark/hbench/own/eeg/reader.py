@@ -54,8 +54,8 @@ def read(spec: EegSpec, root: Path) -> Dataset:
     def subjects() -> Iterator[tuple[str, NDArray[np.float32]]]:
         for subject, own in rows.items():
             values = as_float32(trials.values(own))
-            if not (finite := np.isfinite(values).reshape(len(own), -1).all(axis=1)).all():
-                places = some_of(labels[WHERE].gather(own).filter(pl.Series(~finite)), 3)
+            if faulty := [row for row, trial in zip(own, values, strict=True) if not np.isfinite(trial).all()]:
+                places = some_of(labels[WHERE].gather(faulty), 3)
                 raise HbenchError(f"Values that are not finite are in {places}. Repair or remove those trials.")
             yield subject, values
 
