@@ -29,6 +29,9 @@ class PlainModel(torch.nn.Module):
             for model, tower in zip((self.text, self.vibration), towers, strict=True)
         ]
 
+    def trainable(self):
+        return [parameter for parameter in self.parameters() if parameter.requires_grad]
+
     def train(self, mode=True):
         for layers in self.tuned:
             layers.train(mode)

@@ -28,7 +28,7 @@ def test_losses_and_tuned_weights_equal_the_plain_models(text, vibration, loss):
     start = [parameter.clone() for parameter in network.trainable()]
     losses = []
     for model in (network, plain):
-        optimizer = torch.optim.SGD([p for p in model.parameters() if p.requires_grad], lr=0.01)
+        optimizer = torch.optim.SGD(model.trainable(), lr=0.01)
         for _ in range(2):
             optimizer.zero_grad()
             losses.append(model(batch))
