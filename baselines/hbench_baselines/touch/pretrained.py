@@ -4,13 +4,17 @@ from typing import Any
 
 import torch
 from transformers import AutoModel
+from transformers.utils.logging import disable_progress_bar
 
 from hbench.errors import HbenchError, some_of
+from hbench.progress import console
 from hbench_baselines.torch_support import downloading
 
 
 def from_pretrained(auto_class: Any, name: str, **options: object) -> Any:
     """`name` is a Hub repository or a folder."""
+    if not console.is_terminal:
+        disable_progress_bar()
     try:
         with downloading(name):
             return auto_class.from_pretrained(name, trust_remote_code=False, **options)
