@@ -49,7 +49,7 @@ class Alignment:
 
     @property
     def parameters(self) -> int:
-        return self._category.weights.size + sum(ridge.weights.size for _, ridge in self._members)
+        return int(self._category.weights.size + sum(ridge.weights.size for _, ridge in self._members))
 
     def place_signals(self, descriptors: Floats) -> Floats:
         return np.asarray(np.c_[self._space(descriptors), np.ones(len(descriptors))])
@@ -62,7 +62,7 @@ class Alignment:
         return np.asarray(np.c_[points, np.log(len(self._items)) - logsumexp(points @ self._items.T, axis=1)])
 
     def _chances(self, deviations: Floats) -> Floats:
-        return (self._shares + deviations).clip(0, 1)
+        return np.asarray(self._shares + deviations).clip(0, 1)
 
 
 def _held_out(inputs: Any, targets: Floats, penalty: float, folds: Sequence[tuple[Indices, Indices]]) -> Floats:

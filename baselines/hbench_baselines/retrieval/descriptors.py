@@ -20,7 +20,7 @@ Floats = NDArray[np.float64]
 
 FRAME_RATE = 200
 CARRIER_RATE = 4000  # The skin feels little above 1 kHz.
-MODULATION_BANDS = 2.0 ** np.arange(-2, 7)
+MODULATION_BANDS: Floats = np.exp2(np.arange(-2.0, 7))
 CARRIER_BANDS = 20 * 2.0 ** np.arange(0, 7, 2 / 3)
 TINY = 1e-12
 
@@ -85,7 +85,7 @@ def _strength(envelope: Floats, relative: Floats) -> dict[str, float]:
 def _pulses(relative: Floats) -> dict[str, float]:
     seconds = len(relative) / FRAME_RATE
     on = relative > 0.15
-    found = {}
+    found: dict[str, float] = {}
     for name, state in (("pulse", on), ("gap", ~on)):
         edges = np.flatnonzero(np.diff(state, prepend=False, append=False))
         lengths = np.diff(edges)[::2] / FRAME_RATE if len(edges) else np.zeros(1)

@@ -34,4 +34,4 @@ class SignalSpace:
         return np.asarray(self._standardised(descriptors) @ self._axes)
 
     def _standardised(self, descriptors: Floats) -> Floats:
-        return ((descriptors - self._mean) / self._scale).clip(-OUTLIER, OUTLIER)
+        return np.asarray((descriptors - self._mean) / self._scale).clip(-OUTLIER, OUTLIER)

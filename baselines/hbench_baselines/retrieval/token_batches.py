@@ -18,7 +18,7 @@ def token_states(tokens: Sequence[list[int]], run: Callable[[Tensor], Tensor]) -
     by_width = defaultdict(list)
     for index, ids in enumerate(tokens):
         by_width[-(-len(ids) // 4) * 4].append(index)
-    outputs = {}
+    outputs: dict[int, Tensor] = {}
     for width, indices in by_width.items():
         height = LONGEST // width
         for start in range(0, len(indices), height):

@@ -22,8 +22,9 @@ class Tower(nn.Module, Generic[Input]):
     def __init__(self, backbone: Backbone[Input], dimension: int) -> None:
         super().__init__()
         self.backbone = backbone
-        self.top: Any = backbone.new_top()
-        self.projection = nn.Linear(self.top.width, dimension)
+        top: Any = backbone.new_top()
+        self.top = top
+        self.projection = nn.Linear(top.width, dimension)
 
     def forward(self, items: Sequence[Input]) -> Tensor:
         """An item that a batch holds several times is encoded once."""
