@@ -16,7 +16,9 @@ from hbench.progress import track
 from hbench.shuffling import shuffled
 from hbench.task import Media
 
+# Reading one file unpacks its whole row group.
 ROW_GROUP_BYTES = 1 << 20
+ROW_GROUP_FILES = 16
 
 
 def write_media(path: Path, media: Media) -> None:
@@ -52,7 +54,7 @@ def write_media(path: Path, media: Media) -> None:
                     }
                 )
                 pending += size
-                if pending >= ROW_GROUP_BYTES or not left:
+                if pending >= ROW_GROUP_BYTES or len(rows) == ROW_GROUP_FILES or not left:
                     out.write_table(pa.Table.from_pylist(rows, schema))
                     rows, pending = [], 0
 
@@ -62,7 +64,7 @@ class MediaTable:
         self._path = path
         self._file = pq.ParquetFile(path)
         self._lock = threading.Lock()
-        self._latest: tuple[int, list[dict[str, Any]]] = (-1, [])
+        self._latest: tuple[int, Any] = (-1, None)
 
     @property
     def details(self) -> dict[str, Any]:
@@ -73,6 +75,15 @@ class MediaTable:
     def index(self) -> pl.DataFrame:
         """id, rate and sha256 of each file, in the stored order, which is the fastest to read."""
         return pl.read_parquet(self._path, columns=["id", "rate", "sha256"])
+
+    @cached_property
+    def rates_and_digests(self) -> dict[str, tuple[int, str]]:
+        return {name: (rate, digest) for name, rate, digest in self.index.iter_rows()}
+
+    def batches(self, ids: pl.Series, size: int) -> list[list[str]]:
+        """The distinct ids in the stored order, which is a frozen shuffle."""
+        ordered = self.index["id"].filter(self.index["id"].is_in(ids.implode())).to_list()
+        return [ordered[start : start + size] for start in range(0, len(ordered), size)]
 
     def read(self, name: str) -> bytes:
         content: bytes = self._cell(name)["bytes"]
@@ -97,5 +108,6 @@ class MediaTable:
             group, row = self._places[name]
             if self._latest[0] != group:
                 table = self._file.read_row_group(group, columns=["file"], use_threads=False)
-                self._latest = (group, table["file"].to_pylist())
-            return self._latest[1][row]
+                self._latest = (group, table["file"])
+            cell: dict[str, Any] = self._latest[1][row].as_py()
+            return cell

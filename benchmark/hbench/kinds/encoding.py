@@ -26,13 +26,16 @@ class Encoders:
         self._torch_device: object = None
 
     def stream(self, method: str, batches: Iterable[tuple[Sequence[str], list[Any]]], total: int) -> Iterator[Vectors]:
-        """The vectors of each batch, which comes as its items' names, for messages, and the items."""
+        """The vectors of each batch, which comes as its items' names, for messages, and the items.
+
+        They have unit length, unless the model has its own similarity.
+        """
         for number, (names, items) in enumerate(track(batches, method, total)):
             probed = [item.copy() if hasattr(item, "copy") else item for item in items[:PROBED_ITEMS]]
             vectors = self._encode(method, names, items)
             if number == 0 and len(items) > 1:
                 self._probe(method, names, probed, vectors)
-            yield vectors
+            yield vectors if self.model.has("similarity") else unit_length(vectors)
 
     def texts(self, texts: Sequence[str]) -> Vectors:
         batches = [list(texts[start : start + TEXT_BATCH]) for start in range(0, len(texts), TEXT_BATCH)]
@@ -52,8 +55,7 @@ class Encoders:
                 f"The model's vectors differ in length ({widths}), so they have no cosine. Project them into one "
                 "space, or give the model a method similarity(queries, texts)."
             )
-        unit_texts = unit_length(texts).T
-        yield from (unit_length(queries[start : start + rows]) @ unit_texts for start in range(0, len(queries), rows))
+        yield from (queries[start : start + rows] @ texts.T for start in range(0, len(queries), rows))
 
     def _encode(self, method: str, names: Sequence[str], items: list[Any]) -> Vectors:
         count = len(items)

@@ -54,7 +54,8 @@ def _remarks(result: Result) -> Iterator[str]:
     if "match_ratio" in details:
         yield f"Reports match the stimulus in {percent(details['match_ratio'])}% of trials."
     if "control" in details:
-        control = Estimate(**details["control"][result.ranking_metric])
-        yield f"The same reports without EEG give a balanced accuracy of {with_interval(control)}."
+        # A constant answer for each subject has chance's balanced accuracy, so plain accuracy says more.
+        control = Estimate(**details["control"]["accuracy"])
+        yield f"The same reports without EEG give an accuracy of {with_interval(control)}."
     for column, scores in details.get("accuracy_by", {}).items():
         yield f"Accuracy by {column}: {', '.join(f'{name} {percent(value)}' for name, value in scores.items())}."

@@ -6,6 +6,7 @@ import re
 import sys
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
@@ -18,12 +19,17 @@ LIBRARIES = (
 
 
 def provenance(command: str | None) -> Provenance:
+    started = datetime.now(UTC).isoformat(timespec="seconds")
+    return Provenance(started=started, command=command, versions=dict(_versions()), hardware=_hardware())
+
+
+@cache
+def _versions() -> dict[str, str]:
     versions = {"python": platform.python_version()}
     for library in LIBRARIES:
         with suppress(PackageNotFoundError):
             versions[library] = version(library)
-    started = datetime.now(UTC).isoformat(timespec="seconds")
-    return Provenance(started=started, command=command, versions=versions, hardware=_hardware())
+    return versions
 
 
 def _hardware() -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Retrieval: each test signal ranks the captions of its fold."""
 
-from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
@@ -40,44 +39,40 @@ def predict(trial: Trial, folds: list[str]) -> Outcome:
         [fold] = folds
         model.call("fit", *(pairs_of(media, side(key, fold, role)) for role in ("train", "validation")))
 
-    pairs = {track.name: relevant_pairs(key, track, folds) for track in trial.tracks}
-    needed = pl.concat(pairs.values())
-    ids = shuffled(needed["id"].unique(), *folds, trial.seed)
+    needed = pl.concat(
+        relevant_pairs(key, track, folds).with_columns(track=pl.lit(track.name)) for track in trial.tracks
+    )
+    batches = media.batches(needed["id"], SIGNAL_BATCH)
+    ids = [name for batch in batches for name in batch]
     documents = shuffled(needed["document"].unique(), *folds, trial.seed)
     texts = document_texts(key)
     encoders = Encoders(model)
-    batches = (ids[start : start + SIGNAL_BATCH] for start in range(0, len(ids), SIGNAL_BATCH))
     stream = ((batch, signals_of(media, batch)) for batch in batches)
-    queries = np.concatenate(list(encoders.stream("encode_vibration", stream, -(-len(ids) // SIGNAL_BATCH))))
+    queries = np.concatenate(list(encoders.stream("encode_vibration", stream, len(batches))))
     gallery = encoders.texts([texts[document] for document in documents])
 
-    query_rows = {name: row for row, name in enumerate(ids)}
-    gallery_rows = {name: row for row, name in enumerate(documents)}
     tie_order = {name: place for place, name in enumerate(shuffled(documents, "ties"))}
-    parts: list[pl.DataFrame] = []
-    for track, relevant in pairs.items():
-        for pool in relevant.partition_by("pool"):
-            asked = pool.select("query", "id").unique().sort("query")
-            offered = sorted(pool["document"].unique(), key=tie_order.__getitem__)
-            # The model's own similarity sees the queries in their shuffled order too.
-            asked = asked[np.argsort([query_rows[name] for name in asked["id"]])]
-            best = _rank(
-                encoders,
-                queries[[query_rows[name] for name in asked["id"]]],
-                gallery[[gallery_rows[d] for d in offered]],
-            )
-            parts.append(
-                _rankings(pool["fold"][0], track, asked["query"], pl.Series(offered), np.concatenate(list(best)))
-            )
-    return Outcome(pl.concat(parts), encoders.transductive, model)
+    ties = np.array([tie_order[name] for name in documents])
+    numbered = needed.with_columns(
+        row=pl.col("id").cast(pl.Enum(ids)).to_physical(),
+        column=pl.col("document").cast(pl.Enum(documents)).to_physical(),
+    )
+    rankings = []
+    for pool in numbered.with_row_index("pair").partition_by("track", "pool"):
+        # Sorted by row, the queries reach a model's own similarity in their shuffled order.
+        rows, first = np.unique(pool["row"].to_numpy(), return_index=True)
+        columns = np.unique(pool["column"].to_numpy())
+        columns = columns[np.argsort(ties[columns])]
+        best = _best(encoders, queries[rows], gallery[columns])
+        asked, ranks = np.indices(best.shape).reshape(2, -1)
+        rankings.append([pool["pair"].to_numpy()[first][asked], ranks + 1, columns[best.ravel()]])
+    pair, rank, column = np.concatenate(rankings, axis=1)
+    predictions = needed.select("fold", "track", "query")[pair].with_columns(
+        rank=pl.Series(rank), document=pl.Series(documents).gather(column)
+    )
+    return Outcome(predictions, encoders.transductive, model)
 
 
-def _rank(encoders: Encoders, queries: Vectors, gallery: Vectors) -> Iterator[Vectors]:
-    for scores in encoders.similarities(queries, gallery, rows=max(1, SCORES_AT_ONCE // len(gallery))):
-        yield top_columns(scores, CUTOFF)
-
-
-def _rankings(fold: str, track: str, queries: pl.Series, documents: pl.Series, best: Vectors) -> pl.DataFrame:
-    rows, ranks = np.indices(best.shape).reshape(2, -1)
-    columns = {"query": queries.gather(rows), "rank": ranks + 1, "document": documents.gather(best.ravel())}
-    return pl.DataFrame({"fold": fold, "track": track, **columns})
+def _best(encoders: Encoders, queries: Vectors, gallery: Vectors) -> Vectors:
+    blocks = encoders.similarities(queries, gallery, rows=max(1, SCORES_AT_ONCE // len(gallery)))
+    return np.concatenate([top_columns(scores, CUTOFF) for scores in blocks])

@@ -15,8 +15,7 @@ from hbench.shuffling import opaque
 
 def signals_of(media: MediaTable, ids: Iterable[str]) -> list[Signal]:
     """New objects at each call, so that a model which edits samples in place spoils no other fold."""
-    index = {name: (rate, digest) for name, rate, digest in media.index.iter_rows()}
-    return [Signal(partial(_samples, media, name), *index[name]) for name in ids]
+    return [Signal(partial(_samples, media, name), *media.rates_and_digests[name]) for name in ids]
 
 
 def pairs_of(media: MediaTable, captions: pl.DataFrame) -> list[VibrationPair]:

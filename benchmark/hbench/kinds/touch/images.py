@@ -12,17 +12,9 @@ from hbench.inputs import TouchPair
 from hbench.media.images import decode_image
 from hbench.shuffling import opaque
 
-IMAGE_BATCH = 64
-
 
 def read_image(media: MediaTable, name: str) -> Image:
     return decode_image(media.read(name), name)
-
-
-def batches_of(media: MediaTable, ids: pl.Series) -> list[list[str]]:
-    """In the stored order, which is a frozen shuffle."""
-    ordered = media.index["id"].filter(media.index["id"].is_in(ids.implode())).to_list()
-    return [ordered[start : start + IMAGE_BATCH] for start in range(0, len(ordered), IMAGE_BATCH)]
 
 
 def decoded(media: MediaTable, batches: Sequence[list[str]]) -> Iterator[tuple[list[str], list[Image]]]:

@@ -10,13 +10,15 @@ from hbench.data.media_table import MediaTable
 from hbench.data.store import AnswerKey, Frozen
 from hbench.errors import ModelError
 from hbench.kinds.encoding import Encoders, Vectors, unit_length
-from hbench.kinds.touch.images import batches_of, decoded, pairs_of, read_image
+from hbench.kinds.touch.images import decoded, pairs_of, read_image
 from hbench.kinds.trial import Outcome, Trial
 from hbench.manifest import Track
 from hbench.models.guard import Guarded
 from hbench.progress import track as progress
 from hbench.results import Mode
 from hbench.shuffling import opaque, shuffled
+
+IMAGE_BATCH = 64
 
 
 def derive(frozen: Frozen) -> list[str]:
@@ -41,7 +43,7 @@ def predict(trial: Trial, folds: list[str]) -> Outcome:
     key, media, model = trial.frozen.key.table, trial.frozen.open_media(), trial.fresh_model()
     labelled = key.filter(pl.any_horizontal(pl.col(track.name).is_not_null() for track in trial.tracks))
     test = pl.concat(side(labelled, fold, "test").with_columns(fold=pl.lit(fold)) for fold in folds)
-    batches = batches_of(media, test["id"])
+    batches = media.batches(test["id"], IMAGE_BATCH)
     encoders = Encoders(model)
     if trial.mode == "trained":
         model.call("fit", *(pairs_of(media, side(key, folds[0], role)) for role in ("train", "validation")))
@@ -85,7 +87,7 @@ def _by_prompts(
 def _class_scores(encoders: Encoders, images: Vectors, prompts: Vectors, classes: int) -> Vectors:
     """A class is the mean of its unit-length prompts. A model's own similarity is averaged over them instead."""
     if not encoders.model.has("similarity"):
-        prompts = unit_length(prompts).reshape(classes, -1, prompts.shape[1]).mean(axis=1)
+        prompts = unit_length(prompts.reshape(classes, -1, prompts.shape[1]).mean(axis=1))
     [scores] = encoders.similarities(images, prompts, rows=len(images))
     return np.asarray(scores.reshape(len(images), classes, -1).mean(axis=2))
 
