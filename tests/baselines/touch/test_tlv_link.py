@@ -123,7 +123,7 @@ def test_the_small_path_learns_alike_with_a_cold_and_a_warm_cache(tiny_towers, m
     assert torch.equal(*outputs)
     assert accuracy(model, unseen, ["It feels soft", "It feels hard"]) == 1
     torch.testing.assert_close(model.encode_touch([unseen[0].image]), outputs[0][:1], atol=1e-3, rtol=1e-3)
-    assert "restated" in model.note
+    assert model.note.startswith("stand-in") and "restated" in model.note
 
 
 def test_the_schedule_warms_up_for_200_steps_and_then_decays():

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import torch
@@ -90,4 +91,5 @@ def _hub_backbone(image_name: str, text_name: str, device: torch.device) -> Back
         return mean
 
     both = torch.nn.ModuleList([image.module, encoder])
-    return Backbone(image, encode_text, encoder.config.hidden_size, both, aligned=False)
+    caveat = f"stand-in: {Path(image_name).name} and {Path(text_name).name} instead of OpenCLIP"
+    return Backbone(image, encode_text, encoder.config.hidden_size, both, aligned=False, caveat=caveat)

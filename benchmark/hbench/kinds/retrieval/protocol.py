@@ -1,6 +1,5 @@
 """Retrieval: each test signal ranks the captions of its fold."""
 
-
 import numpy as np
 import polars as pl
 
