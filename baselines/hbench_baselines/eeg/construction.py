@@ -64,7 +64,7 @@ class Blueprint:
         except Exception as error:
             raise ModelError(
                 f"{self.name} cannot be built and run for {n_chans} channels x {n_times} samples: "
-                f"{type(error).__name__}: {error}. Check its settings, or choose another network."
+                f"{type(error).__name__}: {str(error).rstrip('.')}. Check its settings, or choose another network."
             ) from error
         shape = tuple(scores.shape) if isinstance(scores, Tensor) else type(scores).__name__
         if shape != (len(example), n_outputs):

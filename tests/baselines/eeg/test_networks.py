@@ -249,7 +249,7 @@ def test_an_altered_braindecode_network_is_not_silently_changed(recordings):
         (networks.atcnet, {"device": "gpu"}, "--device cpu"),
         (networks.eeg_conformer, {"activation": "Gelu"}, "no activation 'Gelu'"),
         (networks.eeg_inception, {"variant": "p300"}, "erp, mi"),
-        (networks.braindecode_network, {"name": "EEGNett"}, "no braindecode network 'EEGNett'.* EEGNet,"),
+        (networks.braindecode_network, {"name": "EEGNett"}, "Did you mean 'EEGNet'"),
         (networks.own_network, {"network": "Small"}, "torch.nn.Module"),
         (networks.own_network, {"network": nn.Linear(2, 2), "width": 3}, "no Linear setting 'width'"),
     ],
