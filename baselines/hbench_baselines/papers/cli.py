@@ -30,7 +30,7 @@ def reproduce(
     cluster: options.Cluster = None,
     device: options.Device = None,
 ) -> None:
-    """Rebuild a paper's tables, and print our values beside the reported ones. Repeat it to resume."""
+    """Rebuild a paper's tables. Our values stand beside the reported ones. Repeat it to resume."""
     from hbench.progress import say
     from hbench.runs.workers import Workers
     from hbench_baselines.papers.catalog import choose_exhibits

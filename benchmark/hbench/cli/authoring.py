@@ -41,7 +41,7 @@ def check(
     settings: options.Settings = None,
     device: options.Device = None,
 ) -> None:
-    """Try a model on one fold of synthetic data, and explain what is wrong with it."""
+    """Try a model and explain what is wrong with it. It runs one fold of synthetic data, twice."""
     from hbench.models.check import check_model
 
     with options.quiet_stdout():

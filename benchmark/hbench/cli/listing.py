@@ -16,7 +16,7 @@ app = typer.Typer()
 
 @app.command()
 def tasks(json: options.Json = False) -> None:
-    """List the tasks, with size, chance level, licence and whether their data is at hand."""
+    """List the tasks. With size, chance level, licence and whether their data is at hand."""
     listed = registry.tasks().values()
     if json:
         shown = ("name", "version", "kind", "suite", "counts", "chance", "licence", "unseen")

@@ -28,7 +28,13 @@ def _options(
 
 
 def build_app() -> typer.Typer:
-    app = typer.Typer(callback=_options, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        callback=_options,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
     for module in (evaluate, listing, authoring, reports, sharing, data):
         app.add_typer(module.app)
     for point in entry_points(group="hbench.commands"):

@@ -24,7 +24,7 @@ def analyse(
         int, typer.Option(metavar="N", min=0, help="Also test against chance by training again, N times over.")
     ] = 0,
 ) -> None:
-    """Analyse an EEG run as the stimulus against self-report paper does, in tables and plots."""
+    """Analyse an EEG run in tables and plots. They follow the paper on stimulus against self-report."""
     from hbench.analysis import report
     from hbench.progress import say, track
     from hbench.runs.run import load_run
@@ -50,7 +50,7 @@ def inspect(
         Path | None, typer.Option(metavar="FILE", help="The page to write. By default, RUN/report.html.")
     ] = None,
 ) -> None:
-    """Write one self-contained HTML page that shows what a run got right and wrong."""
+    """Show what a run got right and wrong. It writes one self-contained HTML page."""
     from hbench.inspection.page import write_report
     from hbench.runs.run import load_run
 

@@ -37,7 +37,7 @@ def submit(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder of submissions.")] = Path("submissions"),
     pr: Annotated[bool, typer.Option("--pr", help="Open the pull request, through gh.")] = False,
 ) -> None:
-    """Make a submission of a run, or add the run's tasks to the submission of the same name."""
+    """Make a submission of a run. If one has the same name, the run's tasks are added to it."""
     from hbench.runs.run import load_run
     from hbench.submissions import pull_request, writing
     from hbench.submissions.summary import summarise

@@ -26,9 +26,8 @@ def check_task(result: Result) -> Task:
     """The task, if it takes this result. Submitted names are looked up, and never opened as paths."""
     task = registry.tasks().get(result.task)
     if task is None:
-        raise HbenchError(
-            f"Only the suite's own tasks take submissions. {unknown_name('task', result.task, registry.tasks())}"
-        )
+        real = [name for name, task in registry.tasks().items() if not task.manifest.synthetic]
+        raise HbenchError(f"Only the suite's own tasks take submissions. {unknown_name('task', result.task, real)}")
     manifest = task.manifest
     if manifest.synthetic or result.synthetic:
         raise HbenchError(

@@ -10,9 +10,7 @@ from hbench.errors import some_of
 from hbench.extras import needs_extra
 from hbench.progress import say
 
-app = typer.Typer(
-    name="tlv", help="Build a touch-language-vision table, and train TLV-Link on it.", no_args_is_help=True
-)
+app = typer.Typer(name="tlv", help="Build a training table, and train TLV-Link on it.", no_args_is_help=True)
 
 
 @app.command("build-table")
