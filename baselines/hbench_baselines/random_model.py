@@ -46,4 +46,4 @@ class RandomClassifier:
 
     def predict(self, X: NDArray[Any]) -> NDArray[np.int64]:
         draws = _noise(self.seed, (trial.tobytes() for trial in X)).view("<u8")[:, 0]
-        return self.classes[draws % len(self.classes)]
+        return np.asarray(self.classes[draws % len(self.classes)])
