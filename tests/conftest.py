@@ -23,6 +23,7 @@ def shared_home(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))  # Loading a model's file adds its folder.
 
 
 @pytest.fixture

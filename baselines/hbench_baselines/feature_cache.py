@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL.Image import Image
 
 from hbench.files import atomic
 from hbench.home import home
@@ -44,6 +45,10 @@ def digest_of(*parts: str | bytes | Path) -> str:
         content = part.read_bytes() if isinstance(part, Path) else part
         digest.update(hashlib.sha256(content.encode() if isinstance(content, str) else content).digest())
     return digest.hexdigest()[:32]
+
+
+def image_digest(image: Image) -> str:
+    return digest_of(f"{image.mode}{image.size}", image.tobytes())
 
 
 def _read(path: Path) -> NDArray[Any] | None:

@@ -99,7 +99,7 @@ def _sheets(path: Path) -> Iterator[Iterator[Row]]:
     try:
         workbook = CalamineWorkbook.from_path(path)
         for name in workbook.sheet_names:
-            cells = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            cells = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             yield enumerate(([as_text(cell) for cell in row] for row in cells), 1)
     except CalamineError as error:
         raise HbenchError(f"{path} cannot be read as a spreadsheet ({error}). Save it again, or as CSV.") from None

@@ -1,5 +1,4 @@
 import os
-import sys
 from pathlib import Path
 
 import pytest
@@ -40,7 +39,6 @@ def test_two_workers_give_the_local_predictions_without_the_users_folder_though_
     (folder / "cluster_helper.py").write_text("THRESHOLD = 2")
     options = {"tasks": "demo-eeg", "seeds": 2, "settings": {"marks": str(marks)}}
     workers = {"n_workers": 2, "threads_per_worker": 1, "env": {"HBENCH_HOME": str(tmp_path / "workers' cache")}}
-    monkeypatch.setattr(sys, "path", list(sys.path))
     with LocalCluster(host="127.0.0.1", dashboard_address=None, **workers) as cluster:
         local = hbench.evaluate(folder / "remote.py", **options)
         (marks / f"worker-{os.getpid()}").rename(marks / "armed")

@@ -28,15 +28,19 @@ def stored(run, task="demo-eeg"):
 
 
 def test_json_is_all_that_standard_output_holds(hbench_process):
-    Path("guesser.py").write_text(GUESSER)
-    done = hbench_process("evaluate", "guesser", "--suite", "demo", "--json", "--jobs", 2, "--out", "mes résultats")
+    Path("models").mkdir()
+    Path("models/guesser.py").write_text(GUESSER)
+    Path("models/random.py").write_text("raise AssertionError('a neighbour shadows the standard library')")
+    done = hbench_process(
+        "evaluate", "models/guesser", "--suite", "demo", "--json", "--jobs", 2, "--out", "mes résultats"
+    )
     printed = json.loads(done.stdout)
     assert "compiled chatter" in done.stderr
     assert (printed["format_version"], printed["model"]) == (1, "guesser")
     first = printed["results"][0]
     assert first.keys() >= {"task", "version", "digest", "track", "mode", "transductive", "units", "metrics"}
     assert first["metrics"]["accuracy"].keys() == {"value", "low", "high", "chance"}
-    assert stored(printed["run"]) == stored(hbench.evaluate("guesser", "demo-eeg").path)
+    assert stored(printed["run"]) == stored(hbench.evaluate("models/guesser", "demo-eeg").path)
 
 
 def test_one_seed_gives_one_set_of_predictions_and_no_run_overwrites_another():

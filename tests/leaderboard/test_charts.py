@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hbench import registry
+from hbench.kinds import KINDS
 from hbench.submissions.reading import read_submissions
 from hbench_leaderboard.axes import score_axis, time_axis
 from hbench_leaderboard.charts import confusions, cost_chart, subject_chart
@@ -62,7 +63,7 @@ def test_subjects_and_confusions_agree_with_the_scores(tmp_path):
 
 
 def test_a_calibrated_track_appears_with_its_control(tmp_path):
-    control = {"balanced_accuracy": {"value": 0.55, "low": 0.5, "high": 0.6, "chance": 0.5}}
+    control = {name: {"value": 0.55, "low": 0.5, "high": 0.6, "chance": 0.5} for name in KINDS["eeg"].metrics}
     folder = invent(tmp_path, "one", 0.4, ["eeg-laser"], result={"details": {"control": control}})
     path = next(folder.glob("*.scores.json"))
     path.write_text(path.read_text().replace('"sr"', '"sr-calibrated@10"'))

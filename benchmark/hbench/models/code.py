@@ -6,7 +6,8 @@ import sys
 import types
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from importlib.util import find_spec
+from importlib import invalidate_caches
+from importlib.util import cache_from_source, find_spec
 from pathlib import Path
 
 from hbench.models.guard import users_code
@@ -46,8 +47,14 @@ def digest_of_sources(sources: Mapping[str, bytes]) -> str:
 def add_to_path(root: Path, sources: Mapping[str, bytes]) -> None:
     """Make a user's modules importable, as they are now and not as they were at an earlier import."""
     if str(root) not in sys.path:
-        sys.path.insert(0, str(root))
+        # Before installed packages, as for a script. But a random.py there must not break a worker's start.
+        standard = [place for place, entry in enumerate(sys.path) if Path(entry) == Path(ast.__file__).parent]
+        sys.path.insert(standard[0] + 1 if standard else 0, str(root))
+    invalidate_caches()
     for name, content in sources.items():
+        # Bytecode can outlive an edit made within the same second.
+        with suppress(OSError):
+            Path(cache_from_source(root / name)).unlink()
         module = name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
         if _loaded.get(module, (root, content)) != (root, content):
             sys.modules.pop(module, None)
@@ -59,7 +66,7 @@ _loaded: dict[str, tuple[Path, bytes]] = {}
 
 
 def run_file(path: Path) -> types.ModuleType:
-    """From its source, since cached bytecode can outlive an edit made within the same second."""
+    """Under another name if its own is that of a module which is in use, as with json.py."""
     name = path.stem if path.stem in _loaded else f"hbench_model_{path.stem}"
     module = sys.modules[name] = types.ModuleType(name)
     module.__file__ = str(path)
