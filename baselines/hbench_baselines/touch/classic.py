@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from hbench.inputs import TouchPair
 from hbench.progress import track
 from hbench_baselines.touch.ridge import Matrix, Ridge, fit_ridge
-from hbench_baselines.touch.texture import bands, log_strength, texture_features
+from hbench_baselines.touch.texture import bands, describe_all, log_strength
 from hbench_baselines.touch.vocabulary import MATERIALS, stated_levels, words
 
 LEVELS = np.array([-1.0, 0.0, 1.0])
@@ -43,7 +43,7 @@ class ClassicTouch:
         if not (pairs := [*train, *validation]):
             return
         texts, items = [pair.text for pair in pairs], [pair.item for pair in pairs]
-        features = np.array([texture_features(pair.image) for pair in track(pairs, "Texture features")])
+        features = np.concatenate([describe_all([pair.image]) for pair in track(pairs, "Texture features")])
         vocabulary = TfidfVectorizer(analyzer=_terms, max_features=2000).fit(texts)
         levels = fit_ridge(features, [_memberships(stated_levels(text)) for text in texts], items)
         terms = fit_ridge(features, vocabulary.transform(texts).toarray(), items)
@@ -55,7 +55,7 @@ class ClassicTouch:
         if self._fitted is None:
             blocks = [np.array([_memberships(_levels_by_rule(image)) for image in images])]
         else:
-            features = np.array([texture_features(image) for image in images])
+            features = describe_all(images)
             blocks = [self._fitted.levels.deviations(features), self._fitted.terms.deviations(features)]
         return _joined(blocks, spare=0)
 

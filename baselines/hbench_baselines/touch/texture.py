@@ -1,9 +1,14 @@
 """Statistics of a tactile image's relief, scale by scale."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image, Resampling
 from scipy.ndimage import gaussian_filter
+
+from hbench_baselines.feature_cache import cached_features, digest_of, image_digest
 
 SIDE = 192
 OCTAVES = 5
@@ -25,6 +30,13 @@ def bands(image: Image) -> list[Pixels]:
         pyramid.append((level - blurred)[:, 1:-1, 1:-1])
         level = blurred[:, ::2, ::2]
     return pyramid
+
+
+def describe_all(images: Sequence[Image]) -> NDArray[np.float64]:
+    """One row an image, from the feature cache where it is there."""
+    digests = [image_digest(image) for image in images]
+    rows = cached_features(digest_of(Path(__file__)), images, digests, lambda missing: map(texture_features, missing))
+    return np.stack(rows)
 
 
 def texture_features(image: Image) -> NDArray[np.float64]:

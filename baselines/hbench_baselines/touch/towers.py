@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from hbench_baselines.feature_cache import cached_features, digest_of
+from hbench_baselines.feature_cache import cached_features, digest_of, image_digest
 from hbench_baselines.torch_support import weights_digest
 
 
@@ -52,6 +52,6 @@ class ImageTower:
             return compute(self.prepare(image)[None])[0].cpu().numpy()
 
         function = digest_of(self.digest, self.device.type, Path(__file__), *self.recipe, *recipe)
-        digests = [digest_of(f"{image.mode}{image.size}", image.tobytes()) for image in images]
+        digests = [image_digest(image) for image in images]
         arrays = cached_features(function, images, digests, lambda missing: map(alone, missing))
         return torch.from_numpy(np.stack(arrays))
