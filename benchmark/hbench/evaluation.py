@@ -54,7 +54,11 @@ def evaluate(
     if folder is None:
         record = RunRecord(plan=work.plan, provenance=provenance(command_for(work.plan, requests, zero_shot)))
         folder = RunFolder.create(Path(out), record)
-    complete(folder, work, workers)
+    try:
+        complete(folder, work, workers)
+    except HbenchError:
+        folder.remove_if_empty()
+        raise
     return load_run(folder.path)
 
 

@@ -114,6 +114,7 @@ def test_a_faulty_model_gets_a_message_that_names_the_cause(old, new, message):
     write("my_model.py", ENCODER.replace(old, new))
     with pytest.raises(hbench.HbenchError, match=message):
         evaluate("my_model")
+    assert not list(Path().glob("runs/*"))
 
 
 @pytest.mark.parametrize(

@@ -28,10 +28,9 @@ def _table(model: str, results: list[Result], effort: Effort) -> Table:
         [
             *((result.track, f"{result.units:,} {plural(result.unit)}") if number == 0 else ("", "")),
             metric,
-            percent(estimate.value),
+            percent(estimate.value) + " *" * (number == 0 and estimate.low > estimate.chance),
             f"{percent(estimate.low)} to {percent(estimate.high)}",
             percent(estimate.chance),
-            "above chance" if number == 0 and estimate.low > estimate.chance else "",
         ]
         for result in results
         for number, (metric, estimate) in enumerate(result.metrics.items())
@@ -40,11 +39,12 @@ def _table(model: str, results: list[Result], effort: Effort) -> Table:
     for result in results:
         for remark in _remarks(result):
             remarks.setdefault(remark, []).append(result.track)
-    notes = [f"Model: {effort.note}"] if effort.note else []
+    notes = ["* The ranking metric's interval lies above chance."] * any(str(row[3]).endswith("*") for row in rows)
+    notes += [f"Model: {effort.note}"] if effort.note else []
     notes += [
         text if len(tracks) == len(results) else f"{', '.join(tracks)}: {text}" for text, tracks in remarks.items()
     ]
-    columns = ("Track", "Units", "Metric", "Score %", "95% interval", "Chance", "")
+    columns = ("Track", "Units", "Metric", "Score %", "95% interval", "Chance")
     return Table(f"{model} on {first.task} ({', '.join(marks)})", columns, rows, notes)
 
 

@@ -85,8 +85,9 @@ class Table:
         if not terminal.is_terminal:
             terminal.width = 200  # A log or a pipe has no edge to wrap at.
         grid = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for column in self.columns:
-            grid.add_column(_text(column), overflow="fold")
+        names_fit = all(len(_text(row[0])) <= terminal.width // 3 for row in self.rows)
+        for number, column in enumerate(self.columns):
+            grid.add_column(_text(column), overflow="fold", no_wrap=names_fit and number == 0)
         for row in self.rows:
             grid.add_row(*map(_text, row))
         terminal.print(_text(self.title), style="bold")

@@ -56,7 +56,7 @@ def _resumable(folder: RunFolder, work: Work) -> Iterator[None]:
         say(f"Interrupted. {hint}")
         raise
     except Exception as error:
-        if any(folder.path.glob("folds/*.json")):
+        if folder.has_parts():
             error.add_note(hint)
         raise
     finally:

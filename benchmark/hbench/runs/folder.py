@@ -1,5 +1,6 @@
 """A run's folder: run.json, the finished folds, then each task's predictions and results.json."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -69,6 +70,15 @@ class RunFolder:
         with suppress(HbenchError):
             return read_document(self._part(task, seed, fold), Part)
         return None
+
+    def has_parts(self) -> bool:
+        return any(self.path.glob("folds/*.json"))
+
+    def remove_if_empty(self) -> None:
+        """A model that fails at once leaves no folder. One that another process works on stays."""
+        with suppress(Timeout), FileLock(self.path / ".lock", timeout=0):
+            if not (self.has_parts() or self.scores.exists()):
+                shutil.rmtree(self.path, ignore_errors=True)
 
     def remove_parts(self) -> None:
         remove(self.path / "folds")

@@ -4,14 +4,15 @@ import os
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
 from dataclasses import dataclass
-from typing import Any
+from itertools import cycle, islice
 
 from hbench.data.store import Frozen, load_frozen
 from hbench.errors import HbenchError, ModelError
 from hbench.extras import needs_extra
 from hbench.models.model import Model
+from hbench.progress import console
 from hbench.runs.jobs import Job, run_job
 from hbench.runs.records import Part
 from hbench.supervisor import CRASH_ADVICE, exit_with_parent
@@ -84,24 +85,29 @@ def _work(shipment: _Shipment, job: Job) -> dict[str, Part]:
 
 
 def _in_processes(count: int, shipment: _Shipment, jobs: Sequence[Job]) -> Finished:
+    """A pool for each worker, since each has its own GPU in its environment."""
     from joblib import cpu_count
     from joblib.externals.loky import ProcessPoolExecutor
-    from joblib.externals.loky.backend import get_context
 
-    gpus = _visible_gpus()
-    places = get_context().Queue()
-    for worker in range(count):
-        places.put(gpus[worker % len(gpus)] if gpus else None)
     threads = {name: os.environ.get(name, str(max(1, cpu_count() // count))) for name in THREAD_LIMITS}
-    pool = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(places,), env=threads)
+    places = [{"CUDA_VISIBLE_DEVICES": gpu} for gpu in _visible_gpus()] or [{}]
+    pools = [
+        ProcessPoolExecutor(1, initializer=_start_worker, env=threads | place) for place in islice(cycle(places), count)
+    ]
+    waiting = iter(jobs)
+    running = {pool.submit(_work, shipment, job): (pool, job) for pool, job in zip(pools, waiting, strict=False)}
     try:
-        futures = {pool.submit(_work, shipment, job): job for job in jobs}
-        for future in as_completed(futures):
-            yield futures[future], future.result()
+        while running:
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                pool, job = running.pop(future)
+                yield job, future.result()
+                if following := next(waiting, None):
+                    running[pool.submit(_work, shipment, following)] = (pool, following)
     except BrokenExecutor:
         raise ModelError(f"A worker's process died. {CRASH_ADVICE}") from None
     finally:
-        pool.shutdown(kill_workers=True)
+        for pool in pools:
+            pool.shutdown(kill_workers=True)
 
 
 def _visible_gpus() -> list[str]:
@@ -110,12 +116,8 @@ def _visible_gpus() -> list[str]:
     return listed.split(",") if listed else [str(gpu) for gpu in range(torch.cuda.device_count() if torch else 0)]
 
 
-def _start_worker(places: Any) -> None:
+def _start_worker() -> None:
     exit_with_parent()
-    if (gpu := places.get()) is not None:
-        os.environ["CUDA_VISIBLE_DEVICES"] = gpu
-    from hbench.progress import console
-
     console.quiet = True  # Only the parent draws progress bars.
 
 
