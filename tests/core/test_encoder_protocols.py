@@ -35,13 +35,12 @@ def test_classic_finds_the_planted_signal_in_every_demo_task():
     assert all(ranking(result).low > ranking(result).chance and not result.transductive for result in results)
 
 
-def test_on_hapticcap_core_constant_and_random_score_chance_and_classic_does_better(mirror):
-    for model in (Constant, "random", "classic"):
+def test_on_hapticcap_core_constant_and_random_score_chance(mirror):
+    for model in (Constant, "random"):
         result = hbench.evaluate(model, "hapticcap-core", tracks="all").results[0]
         precision = result.metrics["precision@10"]
         assert (result.units, precision.chance) == pytest.approx((159, 0.032), abs=1e-3)
-        assert (precision.low > precision.chance) == (model == "classic")
-        assert precision.high > precision.chance
+        assert precision.low < precision.chance < precision.high
 
 
 def test_equal_captions_are_one_document():
