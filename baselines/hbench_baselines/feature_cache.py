@@ -1,9 +1,12 @@
 """A disk cache for the outputs of frozen computations, shared between folds, runs and processes."""
 
 import hashlib
+import zlib
 from collections.abc import Callable, Iterable, Sequence
+from io import BytesIO
 from pathlib import Path
 from typing import Any, TypeVar
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,13 +30,13 @@ def cached_features(
     and the code (see `digest_of`), never from a name.
     """
     folder = home() / "features" / digest_of(function_digest)
-    paths = [folder / f"{digest_of(digest)}.npy" for digest in input_digests]
+    paths = [folder / f"{digest_of(digest)}.npz" for digest in input_digests]
     distinct = dict(zip(paths, inputs, strict=True))
     found = {path: array for path in distinct if (array := _read(path)) is not None}
     if missing := [path for path in distinct if path not in found]:
         for path, array in zip(missing, compute([distinct[path] for path in missing]), strict=True):
             with atomic(path) as scratch:
-                np.save(scratch, array)
+                np.savez(scratch, array)
             found[path] = array
     return [found[path] for path in paths]
 
@@ -52,8 +55,10 @@ def image_digest(image: Image) -> str:
 
 
 def _read(path: Path) -> NDArray[Any] | None:
+    """None if the file is missing, or fails the archive's checksum."""
     try:
-        array: NDArray[Any] = np.load(path, allow_pickle=False)
-    except (OSError, ValueError, EOFError):
+        with ZipFile(path) as archive:
+            array: NDArray[Any] = np.load(BytesIO(archive.read("arr_0.npy")), allow_pickle=False)
+    except (OSError, KeyError, EOFError, RuntimeError, BadZipFile, zlib.error):
         return None
     return array
