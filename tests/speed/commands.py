@@ -45,7 +45,9 @@ def commands():
             "verify": ("verify", f"submissions/{task}"),
         }
         table[task] = row | {name: once(*hbench(*words)) for name, words in others.items()}
-    show("Commands", ("Command", *CORE), [(name, *(cell(table[task][name]) for task in CORE)) for name in row])
+    show(
+        "Commands", ("Command", *CORE), [(name, *(cell(table[task][name]) for task in CORE)) for name in table[CORE[0]]]
+    )
     once(*hbench("new", "retrieval", "my_model"))
     rest = [
         ("check", "my_model"),

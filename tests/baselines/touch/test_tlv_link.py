@@ -119,7 +119,7 @@ def test_the_small_path_learns_alike_with_a_cold_and_a_warm_cache(tiny_towers, m
         model = tlv_link_small(backbone="hf:{}+{}".format(*tiny_towers), epochs=2, blocks=3)
         model.fit(make_pairs(16, camera=True), [])
         outputs.append(model.encode_touch([pair.image for pair in unseen]))
-        assert len(list(empty_home.rglob("*.npy"))) == 32
+        assert len(list(empty_home.rglob("*.npz"))) == 32
     assert torch.equal(*outputs)
     assert accuracy(model, unseen, ["It feels soft", "It feels hard"]) == 1
     torch.testing.assert_close(model.encode_touch([unseen[0].image]), outputs[0][:1], atol=1e-3, rtol=1e-3)
