@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,13 +12,14 @@ import polars as pl
 from filelock import FileLock
 from msgspec import field
 from msgspec.structs import replace
+from xxhash import xxh3_128
 
 from hbench import kinds
 from hbench.data.digests import canonical, key_digest
 from hbench.data.location import KEY, MEDIA, RECEIPT, frozen_folder
 from hbench.documents import FORMAT_VERSION, Record, read_document, write_document
 from hbench.errors import HbenchError
-from hbench.files import atomic, remove_partials, sha256_of
+from hbench.files import atomic, remove_partials
 from hbench.manifest import Manifest
 from hbench.progress import say
 from hbench.task import Imported, Task
@@ -33,7 +35,7 @@ class Receipt(Record, kw_only=True, frozen=True):
     source: str | None = None
     """The folder that the user imported from, kept so that damaged files can be made again."""
     files: dict[str, str] = field(default_factory=dict)
-    """The SHA-256 of the media and of each file derived from it."""
+    """The checksum of the media and of each file derived from it."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,12 @@ def load_frozen(task: Task, source: Path | None = None) -> Frozen:
     store = _Store(task)
     key, receipt = store.load(with_media=True, source=source)
     return Frozen(key, receipt.media_digest or "", store.folder)
+
+
+def _checksum(path: Path) -> str:
+    """Of our own files, against damage. They are checked at every load, where SHA-256 would cost a second a gigabyte."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxh3_128).hexdigest()
 
 
 class _Store:
@@ -108,7 +116,7 @@ class _Store:
             MEDIA in receipt.files
             and self.manifest.media_digest in (None, receipt.media_digest)
             and all(
-                (self.folder / name).is_file() and sha256_of(self.folder / name) == digest
+                (self.folder / name).is_file() and _checksum(self.folder / name) == digest
                 for name, digest in receipt.files.items()
             )
         )
@@ -145,7 +153,7 @@ class _Store:
         with atomic(self.folder / MEDIA) as scratch:
             write_media(scratch, media)
         derived = kinds.protocol(self.manifest.kind).derive(Frozen(key, media.digest, self.folder))
-        files = {name: sha256_of(self.folder / name) for name in (MEDIA, *derived)}
+        files = {name: _checksum(self.folder / name) for name in (MEDIA, *derived)}
         return replace(receipt, media_digest=media.digest, files=files)
 
     def _check_pin(self, what: str, found: str, pinned: str | None) -> None:
