@@ -5,8 +5,6 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
-import time
 from dataclasses import dataclass
 
 from hbench.report.table import Format, Table
@@ -26,18 +24,23 @@ class Measured:
         return json.loads(self.output.splitlines()[-1])
 
 
+# A child's peak memory starts at its parent's, so a small process in between does the measuring.
+LAUNCHER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(f"\\n{time.perf_counter() - started} {usage.ru_maxrss / 1024}", end="")
+sys.exit(status != 0)
+"""
+
+
 def once(*command, **options):
     """Linux counts the peak memory of the largest process, not the sum."""
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        started = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors, **options)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - started, status
-        output.seek(0)
-        errors.seek(0)
-        if status:
-            sys.exit(f"{command} failed:\n{errors.read()[-3000:]}")
-        return Measured(seconds, usage.ru_maxrss / 1024, output.read())
+    done = subprocess.run(python("-S", "-c", LAUNCHER, *map(str, command)), capture_output=True, text=True, **options)
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stderr[-3000:]}")
+    output, _, cost = done.stdout.rpartition("\n")
+    return Measured(*map(float, cost.split()), output)
 
 
 def in_turns(commands, repeats=REPEATS, **options):

@@ -74,7 +74,7 @@ def load_frozen(task: Task, source: Path | None = None) -> Frozen:
 
 
 def _checksum(path: Path) -> str:
-    """Of our own files, against damage. They are checked at every load, where SHA-256 would cost a second a gigabyte."""
+    """Of our own files, against damage. They are read at every load, and SHA-256 costs a second a gigabyte."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, xxh3_128).hexdigest()
 
