@@ -15,6 +15,7 @@ from hbench.errors import HbenchError, some_of
 from hbench_baselines.torch_support import choose_device, downloading
 from hbench_baselines.touch.framing import framing
 
+CPU_BATCH = 16  # Its activations fit a processor's cache better than a whole batch's.
 RANDOM = "random"
 TINY = "tiny"
 """Our own architecture of 1.8 million parameters, for trying a pipeline without a network."""
@@ -127,8 +128,8 @@ class OpenClip:
     @torch.no_grad()
     def encode_touch(self, images: Sequence[Image]) -> torch.Tensor:
         pixels = torch.stack([self._clip.prepare(image) for image in images])
-        embeddings: torch.Tensor = self._clip.module.encode_image(pixels.to(self._device))
-        return embeddings.cpu()
+        pieces = pixels.to(self._device).split(CPU_BATCH if self._device.type == "cpu" else len(pixels))
+        return torch.cat([self._clip.module.encode_image(piece) for piece in pieces]).cpu()
 
     @torch.no_grad()
     def encode_text(self, texts: Sequence[str]) -> torch.Tensor:
