@@ -8,8 +8,7 @@ from functools import cached_property
 from hbench.errors import HbenchError
 from hbench.kinds.tracks import all_tracks
 from hbench.manifest import Manifest, Track
-from hbench.report.scores import score_tables
-from hbench.runs.records import Effort
+from hbench.report.scores import task_remarks
 from hbench.stats.intervals import jackknife
 from hbench.submissions.format import Entry, Submission
 from hbench.submissions.report import Report, Status
@@ -99,7 +98,7 @@ def marks_among(rows: Iterable[Row]) -> list[Mark]:
 
 def remarks_on(entry: Entry) -> Sequence[str]:
     """What the terminal prints under the entry's table. The model's own note has its place above the scores."""
-    return score_tables(entry.model, entry.results, {entry.task: Effort()})[0].notes
+    return task_remarks(entry.results)
 
 
 def _check_shape(submission: Submission, entry: Entry) -> None:

@@ -35,17 +35,20 @@ def _table(model: str, results: list[Result], effort: Effort) -> Table:
         for result in results
         for number, (metric, estimate) in enumerate(result.metrics.items())
     ]
+    notes = ["* The ranking metric's interval lies above chance."] * any(str(row[3]).endswith("*") for row in rows)
+    notes += [f"Model: {effort.note}"] if effort.note else []
+    notes += task_remarks(results)
+    columns = ("Track", "Units", "Metric", "Score %", "95% interval", "Chance")
+    return Table(f"{model} on {first.task} ({', '.join(marks)})", columns, rows, notes)
+
+
+def task_remarks(results: Sequence[Result]) -> list[str]:
+    """Each names its tracks, unless it holds for all."""
     remarks: dict[str, list[str]] = {}
     for result in results:
         for remark in _remarks(result):
             remarks.setdefault(remark, []).append(result.track)
-    notes = ["* The ranking metric's interval lies above chance."] * any(str(row[3]).endswith("*") for row in rows)
-    notes += [f"Model: {effort.note}"] if effort.note else []
-    notes += [
-        text if len(tracks) == len(results) else f"{', '.join(tracks)}: {text}" for text, tracks in remarks.items()
-    ]
-    columns = ("Track", "Units", "Metric", "Score %", "95% interval", "Chance")
-    return Table(f"{model} on {first.task} ({', '.join(marks)})", columns, rows, notes)
+    return [text if len(tracks) == len(results) else f"{', '.join(tracks)}: {text}" for text, tracks in remarks.items()]
 
 
 def _remarks(result: Result) -> Iterator[str]:

@@ -58,7 +58,7 @@ def _ranks(verifier: Verifier, report: Report, shown: set[tuple[str, str | None]
             if (standing.submission.id, standing.entry.stem) not in shown:
                 continue
             rank = f"{standing.rank_text} of {rivals}" if standing.ranks else "not ranked"
-            chance = percent(score.chance) + ("" if standing.above_chance else " *")
+            chance = percent(score.chance) + ("" if standing.above_chance else " ?")
             rows.append([ranking.task, ranking.track, ranking.division.label, name, with_interval(score), chance, rank])
             remarks = [
                 standing.unranked,
@@ -66,6 +66,8 @@ def _ranks(verifier: Verifier, report: Report, shown: set[tuple[str, str | None]
                 "Made outside the evaluator." * standing.entry.external,
             ]
             notes += [f"{name} on {ranking.task}: {remark}" for remark in remarks if remark]
-    notes.insert(1, "Scores are each task's ranking metric. A star marks what cannot be told to be above chance.")
+    notes.insert(
+        1, "Scores are each task's ranking metric. A question mark shows what cannot be told to be above chance."
+    )
     columns = ("Task", "Track", "Division", "Submission", "Score % [95%]", "Chance", "Rank")
     return Table("Scores and ranks", columns, rows, list(dict.fromkeys(notes)))
