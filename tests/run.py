@@ -13,6 +13,7 @@ STEPS = [
     ["ruff", "check", "."],
     ["ruff", "format", "--check", "."],
     ["lint-imports"],
+    ["deptry", "benchmark", "tasks", "baselines", "leaderboard", "tests"],
     ["mypy"],
     ["pytest", "--numprocesses", "auto", "--maxprocesses", "4", "--dist", "worksteal", *sys.argv[1:]],
 ]
