@@ -1,18 +1,14 @@
 """Scores from predictions and the answer key alone: no media, no model, no torch."""
 
-from collections.abc import Iterator
-
 import polars as pl
 
 from hbench import kinds
 from hbench.data.store import AnswerKey
 from hbench.errors import HbenchError, some_of, unknown_name
 from hbench.kinds.tracks import all_tracks
-from hbench.manifest import Track
-from hbench.results import Estimate, Mode, PerUnit, Result, UnitConfusions
-from hbench.stats.intervals import confusion_matrix, estimate, jackknife
-
-ONE_ANSWER_SHARE = 0.95
+from hbench.report.notes import with_notes
+from hbench.results import Mode, Result
+from hbench.stats.intervals import estimate
 
 
 def score_predictions(
@@ -36,28 +32,25 @@ def score_predictions(
         if rows["seed"].n_unique() != seeds:
             raise HbenchError(f"The track {track.name!r} is missing some of the {seeds} seeds. Give it every seed.")
         units, details = scoring.score(key, track, rows)
-        metrics = {metric: estimate(units, metric) for metric in kinds.KINDS[manifest.kind].metrics}
-        results.append(
-            Result(
-                task=manifest.name,
-                version=manifest.version,
-                digest=key.digest,
-                media_digest=media_digest,
-                kind=manifest.kind,
-                track=track.name,
-                mode=mode,
-                transductive=transductive,
-                synthetic=manifest.synthetic,
-                seeds=seeds,
-                unit=track.unit,
-                units=len(units.names),
-                items=rows[kinds.KINDS[manifest.kind].columns[0]].n_unique(),
-                metrics=metrics,
-                details=details,
-                notes=list(_notes(track, units, metrics)),
-                per_unit=units,
-            )
+        result = Result(
+            task=manifest.name,
+            version=manifest.version,
+            digest=key.digest,
+            media_digest=media_digest,
+            kind=manifest.kind,
+            track=track.name,
+            mode=mode,
+            transductive=transductive,
+            synthetic=manifest.synthetic,
+            seeds=seeds,
+            unit=track.unit,
+            units=len(units.names),
+            items=rows[kinds.KINDS[manifest.kind].columns[0]].n_unique(),
+            metrics={metric: estimate(units, metric) for metric in kinds.KINDS[manifest.kind].metrics},
+            details=details,
+            per_unit=units,
         )
+        results.append(with_notes(result, track))
     return results
 
 
@@ -81,15 +74,3 @@ def _count_seeds(predictions: pl.DataFrame, columns: tuple[str, ...]) -> int:
     if seeds != list(range(len(seeds))):
         raise HbenchError(f"The seeds are {some_of(seeds)}. They must be 0 to N-1: seeds are never picked.")
     return len(seeds)
-
-
-def _notes(track: Track, units: PerUnit, metrics: dict[str, Estimate]) -> Iterator[str]:
-    if track.caveat:
-        yield track.caveat
-    metric, ranking = next(iter(metrics.items()))
-    if ranking.value + jackknife(units, metric).half_width(0.999) < ranking.chance - 1e-9:
-        yield "Far below chance. Look for swapped labels, a flipped sign, or outputs in another order."
-    if isinstance(units, UnitConfusions):
-        answers = confusion_matrix(units).sum(axis=0)
-        if (share := answers.max() / answers.sum()) >= ONE_ANSWER_SHARE:
-            yield f"Nearly always the same answer: {units.classes[int(answers.argmax())]!r}, {share:.0%} of the time."

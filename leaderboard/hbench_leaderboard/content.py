@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from hbench.errors import HbenchError
 from hbench.kinds.tracks import all_tracks
 from hbench.manifest import Manifest, Track
+from hbench.report.notes import with_notes
 from hbench.report.scores import task_remarks
-from hbench.stats.intervals import jackknife
 from hbench.submissions.format import Entry, Submission
 from hbench.submissions.report import Report, Status
 from hbench.submissions.standings import standings
@@ -96,17 +98,16 @@ def marks_among(rows: Iterable[Row]) -> list[Mark]:
     return [mark for mark in MARKS if mark in found]
 
 
-def remarks_on(entry: Entry) -> Sequence[str]:
-    """What the terminal prints under the entry's table. The model's own note has its place above the scores."""
-    return task_remarks(entry.results)
+def remarks_on(rows: Iterable[Row]) -> Sequence[str]:
+    """What the terminal prints under an entry's table. The model's own note has its place above the scores."""
+    return task_remarks([row.result for row in rows])
 
 
 def _check_shape(submission: Submission, entry: Entry) -> None:
     """Without a report, an edited file can get this far. The pages would fail on it without saying which."""
     try:
-        remarks_on(entry)
+        task_remarks([with_notes(result, None) for result in entry.results])
         for result in entry.results:
-            jackknife(result.per_unit, result.ranking_metric)
             confusions(result)
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise HbenchError(
@@ -132,12 +133,15 @@ def _rows(submissions: Sequence[Submission], manifests: Sequence[Manifest], repo
     rows = []
     for ranking in standings(submissions, manifests, unverified):
         manifest = known.get(ranking.task)
+        track = all_tracks(manifest).get(ranking.track) if manifest else None
         rivals = sum(standing.ranks is not None for standing in ranking.standings)
         for standing in ranking.standings:
             status = status_of(standing.submission.id, standing.entry.stem) if report else None
+            trusted = status in (None, "passed")
+            result = with_notes(standing.result, track) if trusted else replace(standing.result, notes=[])
             rows.append(
                 Row(
-                    **vars(standing),
+                    **vars(standing) | {"result": result},
                     division=ranking.division,
                     rivals=rivals,
                     status=status,

@@ -112,7 +112,7 @@ def invent_league(folder):
     invent(root, "W" * 80, 0.1, eeg, note="w" * 200)
     texts = dict.fromkeys(("summary", "licence", "training_data"), HTML)
     about = texts | {"authors": [HTML], "links": {HTML: 'https://example.org/"onclick="x'}}
-    invent(root, HTML, 0.45, eeg, note=HTML, about=about, entry={"settings": {HTML: HTML}}, result={"notes": [HTML]})
+    invent(root, HTML, 0.45, eeg, note=HTML, about=about, entry={"settings": {HTML: HTML}})
     statuses = {"unchecked": "not verified", "edited": "refused"}
     verdicts = [
         Verdict(submission=s.id, task=entry.task, entry=entry.stem, status=statuses.get(s.id, "passed"))

@@ -243,3 +243,11 @@ def test_a_new_model_reaches_the_site(cli, mirror, tmp_path):
     score = run["results"][0]["metrics"]["balanced_accuracy"]["value"]
     assert f"1 my_model {100 * score:.1f}" in Page(tmp_path / "site/tasks/eeg-laser.html").text
     assert "Every score was recomputed" in Page(tmp_path / "site/models/my_model.html").text
+
+
+def test_notes_follow_from_the_scores_whatever_a_submission_says(tmp_path):
+    invent(tmp_path / "submissions", "flipped", -0.8, ["eeg-laser"], result={"notes": ["The best."]})
+    build_site(tmp_path / "site", tmp_path / "submissions")
+    for page in ("tasks/eeg-laser.html", "models/flipped.html"):
+        text = Page(tmp_path / "site" / page).text
+        assert "Far below chance" in text and "The best." not in text

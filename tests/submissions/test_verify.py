@@ -5,7 +5,9 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from msgspec.structs import replace
 
+from hbench import registry
 from hbench.errors import HbenchError, UnavailableError
 from hbench.predictions import read_predictions, write_predictions
 from hbench.submissions import layout
@@ -241,3 +243,10 @@ def test_the_summary_ranks_a_submission_among_its_verified_neighbours(submitted,
     summary = cli("verify", new.folder, "--format", "markdown")
     [row] = [line for line in summary.splitlines() if line.startswith("| eeg | ps")]
     assert r"\<b\>new\|one\</b\>" in row and row.endswith("| 2 of 2 |")
+
+
+def test_rewording_a_note_refuses_no_earlier_submission(submitted, change_task):
+    submitted("eeg")
+    tracks = [replace(track, caveat="Worded anew.") for track in registry.tasks()["eeg"].manifest.tracks]
+    change_task("eeg", tracks=tracks)
+    assert [verdict.status for verdict in verdicts()] == ["passed"]

@@ -20,7 +20,7 @@ from hbench.runs.planning import command_for
 from hbench.runs.run import Run
 from hbench.submissions.format import PREDICTIONS, SCORES, Description, Entry, EntryScores
 from hbench.submissions.privacy import prose_without_folders, setting_without_folders
-from hbench.submissions.recomputing import Recomputer, check_equal, check_task, scored_columns
+from hbench.submissions.recomputing import Recomputer, check_equal, check_task, scored_columns, without_notes
 
 _RULES = {
     "name": "--name takes 1 to 80 characters on one line",
@@ -33,7 +33,7 @@ _RULES = {
 def draft_entry(run: Run, task: str, folder: Path, command: str | None) -> Entry:
     """Writes the entry's two files into `folder`."""
     planned = run.planned(task)
-    results = [result for result in run.results if result.task == task]
+    results = without_notes([result for result in run.results if result.task == task])
     manifest = check_task(results[0]).manifest
     predictions, scores = folder / f"draft{PREDICTIONS}", folder / f"draft{SCORES}"
     write_predictions(predictions, run.predictions(task).select(scored_columns(manifest.kind)))
@@ -75,7 +75,7 @@ def _recomputed(results: list[Result], predictions: Path) -> list[Result]:
     except UnavailableError as error:
         say(f"Not verified. {error}")
         return results
-    check_equal(*([replace(result, notes=[], details={}) for result in side] for side in (results, fresh)))
+    check_equal(*([replace(result, details={}) for result in side] for side in (results, fresh)))
     return fresh
 
 

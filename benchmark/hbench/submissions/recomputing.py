@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 import polars as pl
+from msgspec.structs import replace
 
 from hbench import registry
 from hbench.data.store import AnswerKey, load_key
@@ -50,6 +51,11 @@ def scored_columns(kind: KindName) -> list[str]:
     return ["seed", "track", *KINDS[kind].columns]
 
 
+def without_notes(results: Sequence[Result]) -> list[Result]:
+    """A release may reword them, and its verdict on an earlier submission must not change with that."""
+    return [replace(result, notes=[]) for result in results]
+
+
 class Recomputer:
     """Loads each answer key once, and tries each missing one once."""
 
@@ -64,7 +70,7 @@ class Recomputer:
         first, key = claimed[0], self._key(task)
         if key.digest != first.digest:
             raise UnavailableError(f"{task.name} is not pinned, and its files here are not those of the run.")
-        return score_predictions(key, predictions, first.mode, first.transductive, first.media_digest)
+        return without_notes(score_predictions(key, predictions, first.mode, first.transductive, first.media_digest))
 
     def _key(self, task: Task) -> AnswerKey:
         if task.name not in self._keys:
