@@ -9,8 +9,8 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from hbench_baselines.eeg.settings import require_count
 from hbench_baselines.eeg.waveforms import binned_amplitudes
+from hbench_baselines.settings import checked_count
 
 
 class Majority:
@@ -32,7 +32,7 @@ class ShrinkageLda:
     """
 
     def __init__(self, bins: int = 16) -> None:
-        self.bins = require_count("bins", bins)
+        self.bins = checked_count("bins", bins)
 
     def fit(self, X: NDArray[Any], y: ArrayLike) -> Self:
         n_classes = len(np.unique(y))

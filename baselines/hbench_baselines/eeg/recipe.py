@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from hbench.errors import HbenchError
+from hbench_baselines.settings import checked_settings
 
 LARGEST = 1e9  # Keeps infinity out.
 Count = Annotated[int, Meta(ge=0)]
@@ -51,9 +51,4 @@ RECIPE_SETTINGS = Recipe.__struct_fields__
 def split_settings(settings: Mapping[str, Any]) -> tuple[Recipe, dict[str, Any]]:
     """The recipe, and the settings that are left for the network's constructor."""
     ours = {key: value for key, value in settings.items() if key in RECIPE_SETTINGS}
-    try:
-        recipe = msgspec.convert(ours, Recipe, strict=False)
-    except msgspec.ValidationError as error:
-        problem, _, key = str(error).removesuffix("`").partition(" - at `$.")
-        raise HbenchError(f"The setting {key}={ours[key]!r} cannot be used. {problem}.") from error
-    return recipe, {key: value for key, value in settings.items() if key not in ours}
+    return checked_settings(Recipe, ours), {key: value for key, value in settings.items() if key not in ours}

@@ -9,8 +9,8 @@ from sklearn.pipeline import make_pipeline
 
 from hbench.errors import HbenchError
 from hbench.extras import needs_extra
-from hbench_baselines.eeg.settings import require_count
 from hbench_baselines.eeg.waveforms import blocks, require_waveforms
+from hbench_baselines.settings import checked_count
 
 with needs_extra("eeg", "The model xdawn"):
     from pyriemann.estimation import XdawnCovariances
@@ -26,7 +26,7 @@ class XdawnTangentSpace:
     needs = "waveforms"
 
     def __init__(self, filters: int = 4) -> None:
-        self.filters = require_count("filters", filters)
+        self.filters = checked_count("filters", filters)
 
     def fit(self, X: NDArray[Any], y: ArrayLike) -> Self:
         X, y = np.asarray(X), np.asarray(y)

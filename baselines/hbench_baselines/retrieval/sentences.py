@@ -7,17 +7,16 @@ from pathlib import Path
 
 import numpy as np
 import torch
-import transformers
 from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import normalize
 
 from hbench.progress import track
 from hbench_baselines.feature_cache import cached_features, digest_of
+from hbench_baselines.pretrained import frozen_model, load_tokenizer
 from hbench_baselines.retrieval import token_batches
-from hbench_baselines.retrieval.loading import load_weights
 from hbench_baselines.retrieval.token_batches import LONGEST, attention_mask, token_states
-from hbench_baselines.torch_support import downloading, weights_digest
+from hbench_baselines.torch_support import weights_digest
 
 TEXTS_AT_ONCE = 2048
 
@@ -26,9 +25,8 @@ class SentenceEncoder:
     """The mean state of the first, the middle and the last layer: from single words to the whole meaning."""
 
     def __init__(self, weights: str, device: torch.device) -> None:
-        self.model = load_weights("AutoModel", weights, "float32").eval().to(device)
-        with downloading(weights):
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(weights)
+        self.model = frozen_model(weights, device)
+        self._tokenizer = load_tokenizer(weights)
         self._longest = min(LONGEST, self._tokenizer.model_max_length)
         code = (Path(__file__), Path(token_batches.__file__), version("torch"), version("transformers"))
         self._digest = digest_of(weights_digest(self.model), self.model.config.to_json_string(), device.type, *code)

@@ -6,8 +6,7 @@ import numpy as np
 import torch
 from PIL.Image import Image, Resampling
 
-from hbench.errors import HbenchError
-from hbench_baselines.touch.pretrained import frozen_model
+from hbench_baselines.pretrained import frozen_model
 from hbench_baselines.touch.towers import ImageTower
 
 DINOV2_SMALL = "facebook/dinov2-small"
@@ -18,9 +17,7 @@ IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], dtype=np.float32)
 
 
 def dinov2_tower(name: str, device: torch.device) -> ImageTower:
-    model = frozen_model(name, device)
-    if model.config.model_type != "dinov2":
-        raise HbenchError(f"{name} is not a DINOv2 model. Use one such as {DINOV2_SMALL}.")
+    model = frozen_model(name, device, "Dinov2Model")
 
     def pool(tokens: torch.Tensor) -> torch.Tensor:
         normal = model.layernorm(tokens)

@@ -9,9 +9,9 @@ from PIL.Image import Image
 from transformers import AutoProcessor
 
 from hbench.errors import HbenchError
+from hbench_baselines.pretrained import from_pretrained, frozen_model
 from hbench_baselines.torch_support import choose_device
 from hbench_baselines.touch.framing import framing
-from hbench_baselines.touch.pretrained import from_pretrained, frozen_model
 
 
 class HubModel:

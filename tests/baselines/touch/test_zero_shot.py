@@ -7,7 +7,7 @@ import pytest
 import torch
 import transformers
 from PIL import Image
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torchvision import transforms
 
 from hbench.errors import HbenchError, UnavailableError
@@ -130,3 +130,10 @@ def test_code_that_comes_with_a_hub_model_is_never_run(tmp_path):
     with pytest.raises(HbenchError, match="never runs code"):
         HubModel(str(tmp_path)).encode_text(TEXTS)
     assert not Path("ran").exists()
+
+
+def test_pickled_weights_of_a_hub_model_are_never_loaded(tiny_towers, tmp_path):
+    (tmp_path / "config.json").write_bytes((tiny_towers[0] / "config.json").read_bytes())
+    torch.save(load_file(tiny_towers[0] / "model.safetensors"), "pytorch_model.bin")
+    with pytest.raises(HbenchError, match="safetensors"):
+        HubModel(str(tmp_path)).encode_touch(IMAGES)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import msgspec
 
 from hbench.errors import HbenchError, unknown_name
+from hbench_baselines.settings import Count, checked_settings
 
 # The paper names no size of Llama 3.2, and no checkpoint of an audio model.
 TEXT_WEIGHTS = {
@@ -43,7 +44,6 @@ ROWS_OF = {"bert": "t5", "t5": "t5", "llama": "llama", "mistral": "llama"}
 PAPER_BUDGET = {"epochs": 15, "batch_size": 128, "seconds": 10.0, "dimension": 768}
 TINY_BUDGET = {"epochs": 2, "steps_per_epoch": 4, "batch_size": 32, "seconds": 1.0, "dimension": 32}
 
-Count = Annotated[int, msgspec.Meta(ge=1)]
 Positive = Annotated[float, msgspec.Meta(gt=0, lt=1e6)]
 
 
@@ -80,8 +80,6 @@ def choose(text: str = "t5", vibration: str = "ast", **given: Any) -> Settings:
         _one_of("text encoder", text, TEXT_WEIGHTS),
         _one_of("vibration encoder", vibration, VIBRATION_WEIGHTS),
     )
-    for name in given.keys() - Settings.__struct_fields__:
-        raise unknown_name("setting", name, Settings.__struct_fields__)
     defaults = {
         "text": text,
         "vibration": vibration,
@@ -90,11 +88,7 @@ def choose(text: str = "t5", vibration: str = "ast", **given: Any) -> Settings:
         **TABLE_7[ROWS_OF[text], vibration]._asdict(),
         **(TINY_BUDGET if given.get("tiny") else PAPER_BUDGET),
     }
-    try:
-        settings = msgspec.convert(defaults | given, Settings)
-    except msgspec.ValidationError as error:
-        problem, _, name = str(error).replace("`", "").partition(" - at $.")
-        raise HbenchError(f"The setting {name} cannot be {given[name]!r}. {problem}.") from None
+    settings = checked_settings(Settings, defaults | given)
     if settings.tiny and given.keys() & {"text_weights", "vibration_weights"}:
         raise HbenchError("tiny=true makes random encoders, so it loads no weights. Leave out one or the other.")
     if not settings.pretrained and settings.time_pooling > 1:

@@ -11,12 +11,11 @@ import torch
 import transformers
 from torch import Tensor
 
+from hbench_baselines.pretrained import frozen_model, load_tokenizer
 from hbench_baselines.retrieval import token_batches
 from hbench_baselines.retrieval.framework.backbone import Backbone, first_tuned, input_of, with_fixed_weights
 from hbench_baselines.retrieval.framework.text_tops import BertTop, DecoderTop, T5Top, TextTop
-from hbench_baselines.retrieval.loading import load_weights
 from hbench_baselines.retrieval.token_batches import LONGEST, attention_mask, token_states
-from hbench_baselines.torch_support import downloading
 
 TINY_VOCABULARY = 1024
 
@@ -45,7 +44,7 @@ class TextBackbone(Backbone[str]):
     def __init__(self, name: str, weights: str | None, layers: int, device: torch.device, precision: str) -> None:
         """Without `weights`, the encoder is tiny and random."""
         architecture = ARCHITECTURES[name]
-        model, self.tokenize = _pretrained(architecture, weights, precision) if weights else _tiny(architecture)
+        model, self.tokenize = _pretrained(architecture, weights, device, precision) if weights else _tiny(architecture)
         stack = model.get_submodule(architecture.top.layers_path)
         self._first = first_tuned(stack, layers, "text_layers")
         self._cut, self._top = stack[self._first], architecture.top
@@ -69,10 +68,10 @@ class TextBackbone(Backbone[str]):
 text_backbone = lru_cache(maxsize=1)(TextBackbone)
 
 
-def _pretrained(architecture: Architecture, weights: str, precision: str) -> tuple[Any, Callable[[str], list[int]]]:
-    model = load_weights(architecture.model, weights, precision)
-    with downloading(weights):
-        tokenizer = transformers.AutoTokenizer.from_pretrained(weights)
+def _pretrained(
+    architecture: Architecture, weights: str, device: torch.device, precision: str
+) -> tuple[Any, Callable[[str], list[int]]]:
+    model, tokenizer = frozen_model(weights, device, architecture.model, precision), load_tokenizer(weights)
     return model, lambda text: tokenizer.encode(text, truncation=True, max_length=LONGEST) or [0]
 
 

@@ -10,12 +10,12 @@ import transformers
 from torch import Tensor
 
 from hbench.inputs import Signal
+from hbench_baselines.pretrained import frozen_model, load_config
 from hbench_baselines.retrieval import waveforms
 from hbench_baselines.retrieval.framework import vibration_tops
 from hbench_baselines.retrieval.framework.backbone import Backbone, first_tuned, input_of, with_fixed_weights
 from hbench_baselines.retrieval.framework.settings import VIBRATION_WEIGHTS
 from hbench_baselines.retrieval.framework.vibration_tops import AstTop, EncodecTop, VibrationTop, Wav2Vec2Top
-from hbench_baselines.retrieval.loading import load_config, load_weights
 
 
 class Architecture(NamedTuple):
@@ -65,7 +65,7 @@ class VibrationBackbone(Backbone[Signal]):
         self._top, self._seconds, self._time_pooling = architecture.top, seconds, time_pooling
         self._class = getattr(transformers, architecture.model)
         if weights and layers:
-            model = load_weights(architecture.model, weights, precision)
+            model = frozen_model(weights, device, architecture.model, precision)
         else:
             model = with_fixed_weights(partial(self._class, _untrained_config(name, weights)))
         self._stack = model.get_submodule(self._top.layers_path)
@@ -116,6 +116,6 @@ def _untrained_config(name: str, weights: str | None) -> Any:
         # The library's default configurations have the sizes of these checkpoints, so nothing is downloaded.
         config = getattr(transformers, architecture.model).config_class(**({} if weights else architecture.tiny))
     else:
-        config = load_config(architecture.model, str(weights))
+        config = load_config(str(weights), architecture.model)
     config.apply_spec_augment = False  # Wav2Vec2's masking fails on a signal shorter than one mask.
     return config

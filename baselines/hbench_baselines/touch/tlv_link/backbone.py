@@ -75,14 +75,12 @@ def clip_backbone(clip: "Clip", settings: Settings, caveat: str) -> Backbone:
 
 
 def _hub_backbone(image_name: str, text_name: str, device: torch.device) -> Backbone:
-    from transformers import AutoTokenizer
-
+    from hbench_baselines.pretrained import frozen_model, load_tokenizer
     from hbench_baselines.touch.dinov2 import dinov2_tower
-    from hbench_baselines.touch.pretrained import from_pretrained, frozen_model
 
     image = dinov2_tower(image_name, device)
     encoder = frozen_model(text_name, device)
-    tokenizer = from_pretrained(AutoTokenizer, text_name)
+    tokenizer = load_tokenizer(text_name)
 
     def encode_text(texts: Sequence[str]) -> torch.Tensor:
         inputs = tokenizer(list(texts), padding=True, truncation=True, return_tensors="pt").to(device)

@@ -6,9 +6,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from hbench.errors import HbenchError, unknown_name
+from hbench_baselines.settings import Count, checked_settings
 
-Count = Annotated[int, Meta(ge=1)]
 Weight = Annotated[float, Meta(ge=0, le=1000)]
 
 
@@ -35,13 +34,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Keep only each block's input for the backward pass: slower, in a fraction of the memory."""
 
     def changed(self, changes: Mapping[str, object]) -> "Settings":
-        for name in changes:
-            if name not in self.__struct_fields__:
-                raise unknown_name("TLV-Link setting", name, [*self.__struct_fields__, "table", "checkpoint"])
-        try:
-            return msgspec.convert({**msgspec.structs.asdict(self), **changes}, Settings, strict=False)
-        except msgspec.ValidationError as error:
-            raise HbenchError(f"A TLV-Link setting is wrong: {error}. See docs/baselines/touch.md.") from None
+        return checked_settings(Settings, {**msgspec.structs.asdict(self), **changes}, ("table", "checkpoint"))
 
 
 PAPER = Settings()

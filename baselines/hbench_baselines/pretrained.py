@@ -1,0 +1,70 @@
+"""Loading from transformers: whole, from safetensors, and without running any code that came with the weights.
+
+A `name` is a Hub repository or a folder. A `model_class` is a name in transformers; AutoModel takes any architecture.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+import transformers
+from transformers.utils import logging
+
+from hbench.errors import HbenchError, some_of
+from hbench.progress import console
+from hbench_baselines.torch_support import downloading
+
+UNUSED_HEADS = ("pooler.", "masked_spec_embed")
+
+
+def from_pretrained(loader: Any, name: str, **options: object) -> Any:
+    try:
+        with downloading(name), _quiet():
+            return loader.from_pretrained(name, trust_remote_code=False, **options)
+    except ValueError as error:
+        raise HbenchError(
+            f"transformers cannot load {name}: {str(error).strip().splitlines()[0]} Check the name. hbench never runs "
+            "code that comes with weights; to use such a model, load it in a model file of your own."
+        ) from error
+
+
+def load_config(name: str, model_class: str) -> Any:
+    config = from_pretrained(transformers.AutoConfig, name)
+    wanted = getattr(getattr(transformers, model_class), "config_class", config).model_type
+    if config.model_type != wanted:
+        raise HbenchError(
+            f"{name} holds a {config.model_type} model, and a {wanted} model is needed. Name weights of that "
+            "architecture."
+        )
+    return config
+
+
+def frozen_model(name: str, device: torch.device, model_class: str = "AutoModel", precision: str = "float32") -> Any:
+    options = {"config": load_config(name, model_class), "dtype": precision, "use_safetensors": True}
+    # Missing weights are made up at random, which must not depend on the seed or move it on.
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        model, report = from_pretrained(getattr(transformers, model_class), name, output_loading_info=True, **options)
+    if missing := sorted(key for key in report["missing_keys"] if not key.startswith(UNUSED_HEADS)):
+        raise HbenchError(f"{name} lacks the weights {some_of(missing, 3)}. Use a complete checkpoint.")
+    return model.to(device).eval().requires_grad_(False)
+
+
+def load_tokenizer(name: str) -> Any:
+    return from_pretrained(transformers.AutoTokenizer, name)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Without the library's table of the heads that an encoder leaves unused, or its bar in a log file."""
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    if not console.is_terminal:
+        logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
