@@ -15,6 +15,10 @@ def plural(unit: str) -> str:
     return unit + ("es" if unit.endswith("ch") else "s")
 
 
+def counted(count: int, unit: str) -> str:
+    return f"{count:,} {unit if count == 1 else plural(unit)}"
+
+
 class Track(Record, kw_only=True, frozen=True, omit_defaults=True):
     name: str
     unit: str

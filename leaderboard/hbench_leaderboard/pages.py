@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 
 from hbench.documents import to_json
 from hbench.kinds import KINDS
-from hbench.manifest import plural
+from hbench.manifest import counted, plural
 from hbench.progress import track
 from hbench.report.scores import percent
+from hbench.templating import templates
 from hbench_leaderboard import charts, wording
 from hbench_leaderboard.boards import axis_of
 from hbench_leaderboard.comparison import rival_of
@@ -32,17 +33,10 @@ def page_files(site: Site) -> Iterator[tuple[str, str]]:
 
 
 def _environment(site: Site) -> Environment:
-    environment = Environment(
-        loader=PackageLoader("hbench_leaderboard"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    words = (wording.capitalised, wording.counted, wording.duration, wording.metric_name, wording.rough_count)
+    environment = templates("hbench_leaderboard")
+    words = (wording.capitalised, wording.duration, wording.metric_name, wording.rough_count)
     drawings = (charts.confusions, charts.cost_chart, charts.subject_chart, axis_of)
-    helpers = (wording.track_name, percent, plural, to_json, marks_among, remarks_on)
+    helpers = (wording.track_name, counted, percent, plural, to_json, marks_among, remarks_on)
     environment.filters |= {function.__name__: function for function in (*words, *drawings, *helpers)}
     environment.globals |= {
         "site": site,

@@ -48,7 +48,3 @@ def rough_count(count: int) -> str:
         if count >= 0.9995 * size:
             return f"{float(f'{count / size:.3g}'):g} {unit}"
     return str(count)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -82,7 +82,10 @@ def test_faulty_classes_are_refused_and_leave_no_run(truth, change, message):
     ("change", "message"),
     [
         *(
-            (lambda rows, text=text: pl.concat([rows[:-1], rows[-1:].with_columns(score=pl.lit(text))]), "not a finite")
+            (
+                lambda rows, text=text: pl.concat([rows[:-1], rows[-1:].with_columns(score=pl.lit(text))]),
+                "number is needed",
+            )
             for text in ("NaN", "-inf", "NA", "1e999")
         ),
         (lambda rows: pl.concat([rows, rows[:1].with_columns(score=pl.lit("0"))]), "repeated"),

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from hbench import tables
 from hbench.errors import HbenchError
-from hbench.own.numbers import numbers_of
+from hbench.table_numbers import numbers_of
 from hbench.tables import ROW, read_table
 from own.labs import write_table
 

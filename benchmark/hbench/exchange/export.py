@@ -5,13 +5,11 @@ name in one fold's folder leads to a label in another's.
 """
 
 from collections.abc import Callable
-from importlib.resources import files
 from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from jinja2 import StrictUndefined, Template
 from scipy.io import savemat
 
 from hbench.data.folds import fold_names
@@ -27,6 +25,7 @@ from hbench.media.audio import decode_audio, encode_wav
 from hbench.media.images import decode_image, encode_png
 from hbench.progress import track
 from hbench.task import Task
+from hbench.templating import templates
 
 
 class ExportRecord(Record, kw_only=True, frozen=True):
@@ -103,8 +102,7 @@ class _Export:
         if manifest.kind != "retrieval":
             classes = [(track.name, name) for track in manifest.tracks for name in track.classes]
             self.write("classes.csv", pl.DataFrame(classes, ["track", "class"], orient="row").write_csv())
-        template = files("hbench.exchange").joinpath("readme.md.jinja").read_text(encoding="utf-8")
-        readme = Template(template, trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined)
+        readme = templates("hbench.exchange", ".").get_template("readme.md.jinja")
         reference = task.path.name if task.fingerprint else task.name
         self.write("README.md", readme.render(manifest=manifest, reference=reference, folds=len(self.folds)))
         record = ExportRecord(

@@ -7,6 +7,7 @@ import polars as pl
 
 from hbench.errors import HbenchError
 from hbench.manifest import Manifest
+from hbench.table_numbers import numbers_of
 from hbench.tables import MAX_BYTES, ROW, SPREADSHEETS, read_table, read_text
 
 TABLES = (".csv", ".jsonl", ".ndjson", *SPREADSHEETS)
@@ -49,20 +50,4 @@ def spelled(column: str, known: Iterable[str]) -> pl.Expr:
 
 
 def numbers(rows: pl.DataFrame, column: str) -> pl.Series:
-    """Finite numbers, with a decimal point or comma."""
-    check_filled(rows, column)
-    text = rows[column].str.replace("\N{MINUS SIGN}", "-")
-    commas = text.filter(text.str.contains(","))
-    if len(commas) and not text.str.contains(".", literal=True).any():
-        if commas.str.contains(r"^[+-]?[1-9]\d{0,2},\d{3}$").all():
-            raise HbenchError(
-                f"The {column} {commas[0]!r} may have a decimal comma or a thousands separator. Use a decimal point."
-            )
-        text = text.str.replace(",", ".")
-    values = text.cast(pl.Float64, strict=False)
-    if len(faulty := rows.filter(~values.is_finite().fill_null(False)).sort(ROW)):
-        raise HbenchError(
-            f"Row {faulty[ROW][0]} has the {column} {faulty[column][0]!r}, which is not a finite number. Write "
-            "numbers like 0.25 or 2.5e-1; for NaN, look for a division by zero."
-        )
-    return values
+    return pl.Series(numbers_of(rows, [column], "the predictions")[:, 0])

@@ -1,12 +1,10 @@
 """The files of a task's Hub copy. Without a licence for more, they hold ids and splits alone."""
 
 from collections.abc import Iterator
-from importlib.resources import files
 from pathlib import Path
 from shutil import copyfile
 
 import polars as pl
-from jinja2 import StrictUndefined, Template
 
 from hbench.data.folds import fold_names, side
 from hbench.data.location import KEY, MEDIA
@@ -14,6 +12,7 @@ from hbench.data.store import AnswerKey, load_frozen, load_key
 from hbench.documents import to_json
 from hbench.errors import HbenchError
 from hbench.task import Task
+from hbench.templating import templates
 
 SPLITS = "splits"
 
@@ -37,9 +36,10 @@ def write_bundle(task: Task, repo: str, folder: Path) -> None:
         for config, name in (("key", KEY), ("media", MEDIA)):
             copyfile(frozen.folder / name, folder / name)
             configs[config] = [{"split": config, "path": name}]
-    template = files("hbench.hub").joinpath("card.md.jinja").read_text(encoding="utf-8")
-    card = Template(template, trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined).render(
-        manifest=manifest, digest=key.digest, repo=repo, configs=configs, folds=folds, quoted=to_json
+    card = (
+        templates("hbench.hub", ".")
+        .get_template("card.md.jinja")
+        .render(manifest=manifest, digest=key.digest, repo=repo, configs=configs, folds=folds, quoted=to_json)
     )
     (folder / "README.md").write_bytes(card.encode())
 

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from hbench.analysis.report import analyse_task
 from hbench.documents import to_json
 from hbench.errors import HbenchError, UnavailableError
@@ -15,6 +13,7 @@ from hbench.manifest import KindName
 from hbench.report.scores import percent
 from hbench.report.table import Table
 from hbench.runs.run import Run
+from hbench.templating import templates
 
 MOST_ROWS = 100
 MOST_COLUMNS = 32
@@ -38,13 +37,7 @@ def write_report(run: Run, target: Path | None = None) -> Path:
 
 
 def render(run: Run) -> str:
-    environment = Environment(
-        loader=PackageLoader("hbench.inspection"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templates("hbench.inspection")
     environment.filters |= {"percent": percent, "address": plot_address}
     environment.globals |= {
         "most_rows": MOST_ROWS,

@@ -8,14 +8,10 @@ from hbench import kinds
 from hbench.data.folds import fold_names, side
 from hbench.data.store import AnswerKey
 from hbench.errors import some_of
-from hbench.manifest import Finding, plural
+from hbench.manifest import Finding, counted, plural
 
 ROLES = ("train", "validation", "test")
 """The sides of a fold. An item may also sit a fold out."""
-
-
-def counted(count: int, unit: str) -> str:
-    return f"{count:,} {unit if count == 1 else plural(unit)}"
 
 
 def fold_sizes(table: pl.DataFrame, column: str, unit: str) -> Finding:

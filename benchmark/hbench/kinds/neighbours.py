@@ -6,12 +6,6 @@ from numpy.typing import NDArray
 SCORES_AT_ONCE = 4_000_000
 
 
-def unit_rows(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    """A row of zeros stays one."""
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return np.asarray(vectors / np.where(lengths > 0, lengths, 1), np.float32)
-
-
 def nearest_pairs(
     queries: NDArray[np.float32], others: NDArray[np.float32], floor: float, count: int
 ) -> list[tuple[int, int]]:

@@ -10,8 +10,8 @@ from hbench.errors import some_of
 from hbench.kinds.eeg.duplicates import find_copies
 from hbench.kinds.eeg.protocol import Subjects, folds
 from hbench.kinds.eeg.scoring import match_ratios
-from hbench.kinds.findings import counted, majority_classes
-from hbench.manifest import Finding, Track
+from hbench.kinds.findings import majority_classes
+from hbench.manifest import Finding, Track, counted
 from hbench.progress import track as progress
 from hbench.stats.classification import accuracy, balanced_accuracy
 

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from hbench.inputs import Signal
-from hbench.kinds.neighbours import nearest_pairs, unit_rows
+from hbench.kinds.encoding import unit_length
+from hbench.kinds.neighbours import nearest_pairs
 from hbench.progress import track
 
 Wave = NDArray[np.float32]
@@ -76,7 +77,7 @@ def _candidates(sketches: list[_Sketch]) -> list[tuple[int, int]]:
     pairs = set()
     for rate in np.unique(rates):
         queries, others = np.flatnonzero(rates == rate), np.flatnonzero(rates >= rate)
-        shapes = unit_rows(spectra[:, : max(1, int(USABLE_BAND * rate / 2 / BAND_HZ))])
+        shapes = unit_length(spectra[:, : max(1, int(USABLE_BAND * rate / 2 / BAND_HZ))])
         for query, other in nearest_pairs(shapes[queries], shapes[others], SAME * OVERLAP, NEIGHBOURS + 1):
             pairs.add((min(queries[query], others[other]), max(queries[query], others[other])))
     return sorted((one, other) for one, other in pairs if one != other)

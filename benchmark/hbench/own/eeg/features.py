@@ -7,9 +7,9 @@ from hbench.own.eeg.allowed import against_name, against_values, parted_labels, 
 from hbench.own.eeg.trials import LABELS, Trials, digest_of_values
 from hbench.own.labels import WHERE, one_spelling, require_filled
 from hbench.own.names import listed
-from hbench.own.numbers import is_numeric, numbers_of
 from hbench.own.rows import read_rows
 from hbench.own.spec import EegSpec
+from hbench.table_numbers import is_numeric, numbers_of
 from hbench.tables import ROW
 
 

@@ -8,7 +8,7 @@ from statistics import mode
 import polars as pl
 
 from hbench.errors import HbenchError
-from hbench.own.numbers import NUMBER
+from hbench.table_numbers import NUMBER
 from hbench.tables import Row, frame_of, readings
 
 SEPARATORS = ";\t,| "

@@ -14,13 +14,13 @@ from hbench.manifest import Fold, Track
 from hbench.media.audio import MAX_RATE, decode_audio, encode_wav
 from hbench.own.dataset import Dataset, digest_of_named, readable
 from hbench.own.labels import WHERE, natural_order, one_spelling, require_filled
-from hbench.own.numbers import numbers_of
 from hbench.own.paths import check_sizes, named_path
 from hbench.own.retrieval import traces
 from hbench.own.rows import note_unused, places_of, read_rows, require_one, with_files_found
 from hbench.own.spec import RetrievalSpec
 from hbench.own.splitting import Copies, draw_folds, with_groups
 from hbench.progress import track
+from hbench.table_numbers import numbers_of
 from hbench.task import Media, MediaFile
 
 REQUIRED, OPTIONAL = ("file", "text"), ("group", "category", "rater", "rate")

@@ -11,8 +11,8 @@ from hbench.errors import HbenchError, some_of
 from hbench.media.audio import check_length
 from hbench.own.names import listed, words_of
 from hbench.own.npy import read_array
-from hbench.own.numbers import is_numeric, numbers_of
 from hbench.own.retrieval.grid import read_grid
+from hbench.table_numbers import is_numeric, numbers_of
 from hbench.tables import ROW, SPREADSHEETS
 
 Array = NDArray[np.float64]

@@ -25,7 +25,7 @@ def is_numeric(column: pl.Series) -> bool:
     return 2 * column.str.contains(NUMBER).sum() > column.count()
 
 
-def numbers_of(table: pl.DataFrame, columns: Sequence[str], path: Path) -> NDArray[np.float64]:
+def numbers_of(table: pl.DataFrame, columns: Sequence[str], path: Path | str) -> NDArray[np.float64]:
     """Rows x columns. One decimal mark holds for all of them."""
     cells = pl.concat([table[column].alias("cell") for column in columns])
 
