@@ -1,6 +1,7 @@
 """A parent process that outlives a crashing model, so that even a segmentation fault ends in a clear message."""
 
 import faulthandler
+import math
 import os
 import signal
 import sys
@@ -10,6 +11,7 @@ import time
 from typing import IO
 
 CRASH_ADVICE = "The model crashed it, or the system ran out of memory: try smaller batches or fewer --jobs."
+ECHO_SECONDS = 1
 _hints: IO[bytes] | None = None
 
 
@@ -23,6 +25,7 @@ def continue_in_child() -> None:
     if child == 0:
         _hints = hints
         faulthandler.enable(all_threads=False)
+        _interrupt_once()
         exit_with_parent()
         return
     # Ctrl-C reaches both processes from a terminal, but only this one from `kill`.
@@ -33,9 +36,22 @@ def continue_in_child() -> None:
     hint = os.fsdecode(hints.read())
     if code < 0 or hint:
         how = f"was ended by {signal.Signals(-code).name}" if code < 0 else f"exited with the status {code} in mid-run"
-        advice = "" if code == -signal.SIGTERM else f" {CRASH_ADVICE}"
+        advice = "" if -code in (signal.SIGINT, signal.SIGTERM) else f" {CRASH_ADVICE}"
         print(f"Error: The process {how}.{advice}\n{hint}".strip(), file=sys.stderr)
     os._exit(128 - code if code < 0 else code or bool(hint))
+
+
+def _interrupt_once() -> None:
+    """A terminal's Ctrl-C comes a second time through the parent, which would cut the cleaning up short."""
+    latest = -math.inf
+
+    def interrupt(*_: object) -> None:
+        nonlocal latest
+        if time.monotonic() - latest > ECHO_SECONDS:
+            latest = time.monotonic()
+            raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
 
 
 def leave_hint(text: str) -> None:

@@ -98,6 +98,20 @@ def test_a_running_run_is_locked_and_killing_it_leaves_nothing_running(expected,
     assert hbench.resume("runs").results == expected
 
 
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_ctrl_c_in_a_terminal_ends_with_the_command_to_resume(expected, jobs):
+    """A terminal signals every process of the group."""
+    command = [sys.executable, "-m", "hbench", *COMMAND, "--jobs", jobs]
+    options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    with subprocess.Popen(command, env=failing("time.sleep(200)", at=5), **options) as process:
+        wait_for(lambda: Path("pid").exists())
+        os.killpg(process.pid, signal.SIGINT)
+        messages = process.communicate(timeout=60)[1]
+    assert process.returncode == 130 and "Interrupted" in messages and "--resume" in messages
+    assert "Traceback" not in messages and "crashed" not in messages
+    assert hbench.resume("runs").results == expected
+
+
 @pytest.fixture
 def interrupted(expected, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(hbench.HbenchError, match="ZeroDivisionError"):
