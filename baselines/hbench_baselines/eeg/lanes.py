@@ -1,5 +1,6 @@
 """What lets folds take turns on one device without touching each other. All CUDA calls are here."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -7,6 +8,8 @@ import torch
 from torch import Tensor
 
 STEPS_BEFORE_CAPTURE = 3
+WORKING_BYTES = 3 * 10**9
+"""An estimate of what one fold needs beside its trials. Inception at 32 x 60 x 1,250 needs the most."""
 
 
 class Lane:
@@ -81,6 +84,14 @@ class _GraphedStep:
                 self.step(self.argument)
         self.argument.copy_(argument)
         self.graph.replay()
+
+
+def folds_that_fit(device: torch.device, trial_bytes: int) -> int:
+    """On a GPU, each fold has its own copy of its trials. On the CPU, they share them."""
+    if device.type != "cuda":
+        return sys.maxsize
+    torch.cuda.empty_cache()
+    return max(1, torch.cuda.mem_get_info(device)[0] // (trial_bytes + WORKING_BYTES))
 
 
 def open_lane(device: torch.device, seed: int) -> Lane:

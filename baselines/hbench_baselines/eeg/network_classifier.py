@@ -5,10 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 import torch
+from msgspec.structs import replace
 from numpy.typing import ArrayLike, NDArray
 
 from hbench.errors import HbenchError, ModelError
 from hbench_baselines.eeg.construction import Blueprint, NetworkSource
+from hbench_baselines.eeg.lanes import folds_that_fit
 from hbench_baselines.eeg.recipe import split_settings
 from hbench_baselines.eeg.training import Training, class_scores, train
 from hbench_baselines.eeg.trials import Scaling, Trials, validation_trials
@@ -33,6 +35,9 @@ class NetworkClassifier:
         self.note = f"{self.recipe.epochs} epoch{'s' if self.recipe.epochs > 1 else ''}"
         self.parameters: int | None = None
 
+    def shorten(self) -> None:
+        self.recipe = replace(self.recipe, epochs=1)
+
     def fit(self, X: NDArray[Any], y: ArrayLike, groups: ArrayLike | None = None, sfreq: float | None = None) -> Self:
         self.fit_together([self], [{"X": X, "y": y, "groups": groups, "sfreq": sfreq}])
         return self
@@ -40,16 +45,20 @@ class NetworkClassifier:
     @staticmethod
     def fit_together(models: Sequence["NetworkClassifier"], trainings: Sequence[Mapping[str, Any]]) -> None:
         """Fit each model with its own keywords of `fit`. The results are those of fitting one by one."""
+        folds = list(zip(models, trainings, strict=True))
+        room = folds_that_fit(models[0].device, max(np.asarray(given["X"]).nbytes for given in trainings))
+        at_once = min(len(folds), room)
         try:
-            train(
-                [
-                    model.prepare(given["X"], given["y"], given.get("groups"), given.get("sfreq"))
-                    for model, given in zip(models, trainings, strict=True)
-                ]
-            )
+            for start in range(0, len(folds), at_once):
+                train(
+                    [
+                        model.prepare(given["X"], given["y"], given.get("groups"), given.get("sfreq"))
+                        for model, given in folds[start : start + at_once]
+                    ]
+                )
         except torch.OutOfMemoryError as error:
             raise HbenchError(
-                f"The GPU ran out of memory with {len(models)} fold(s) at once. Lower folds_at_once (as in "
+                f"The GPU ran out of memory with {at_once} fold(s) at once. Lower folds_at_once (as in "
                 "--set folds_at_once=1) or batch_size, or use --device cpu."
             ) from error
 

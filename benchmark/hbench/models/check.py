@@ -7,6 +7,8 @@ import polars as pl
 
 from hbench import kinds
 from hbench.errors import ModelError
+from hbench.manifest import KindName
+from hbench.models.guard import Guarded
 from hbench.models.model import Model
 from hbench.models.origins import find_origin
 from hbench.models.selection import choose_tasks
@@ -18,9 +20,17 @@ from hbench.runs.records import Part
 CHANGED_SHARE = 0.02
 
 
+class _Shortened(Model):
+    def fresh(self, kind: KindName, seed: int) -> Guarded:
+        model = super().fresh(kind, seed)
+        if model.has("shorten"):
+            model.call("shorten")
+        return model
+
+
 def check_model(reference: str, settings: Mapping[str, Any], device: str | None) -> Iterator[str]:
     """What holds, a line at a time. Raises at the first fault."""
-    model = Model(find_origin(reference), settings, device)
+    model = _Shortened(find_origin(reference), settings, device)
     work = plan_work(model, choose_tasks(model, (), "demo"), tracks=(), seeds=1, zero_shot=False)
     for planned in work.plan.tasks:
         task, frozen = work.tasks[planned.name], work.data[planned.name]

@@ -13,6 +13,8 @@ from torch import nn
 from hbench.errors import HbenchError
 from hbench_baselines.eeg import networks, waveforms
 from hbench_baselines.eeg.fast.elementwise import Dropout
+from hbench_baselines.eeg.lanes import folds_that_fit
+from hbench_baselines.eeg.training import Training
 from hbench_baselines.eeg.trials import validation_trials
 
 THE_PAPERS = [networks.atcnet, networks.eeg_conformer, networks.eeg_inception]
@@ -144,13 +146,29 @@ def folds(recordings, **shape):
     return [dict(zip(keys, recordings(trials=n, seed=n, **shape), strict=True), sfreq=128) for n in (6, 14, 10)]
 
 
-def test_folds_together_equal_folds_one_by_one(recordings):
+@pytest.mark.parametrize("room", [2, 8])
+def test_folds_together_equal_folds_one_by_one(recordings, monkeypatch, room):
+    monkeypatch.setattr("hbench_baselines.eeg.network_classifier.folds_that_fit", lambda *_: room)
     trainings = folds(recordings)
     together = [small(folds_at_once=3) for _ in trainings]
     assert together[0].folds_at_once == 3
     type(together[0]).fit_together(together, trainings)
     for model, keywords in zip(together, trainings, strict=True):
         assert same_weights(model, small().fit(**keywords))
+
+
+@pytest.mark.parametrize(("free_gigabytes", "expected"), [(80, 10), (24, 3), (4, 1)])
+def test_a_smaller_gpu_takes_fewer_folds_at_once(monkeypatch, free_gigabytes, expected):
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (free_gigabytes * 10**9, 80 * 10**9))
+    assert folds_that_fit(torch.device("cuda"), 5 * 10**9) == expected
+
+
+def test_check_trains_a_network_for_one_epoch(cli, monkeypatch):
+    epochs = []
+    monkeypatch.setattr(Training, "_end_epoch", lambda training: epochs.append(training.recipe.epochs))
+    Path("linear.py").write_text("from torch import nn\nmodel = nn.Sequential(nn.Flatten(), nn.Linear(2048, 2))")
+    assert "eeg: ok" in cli("check", "linear.py", "--device", "cpu")
+    assert epochs == [1] * 4  # Two tracks, twice.
 
 
 def test_the_evaluator_trains_folds_together_with_the_same_scores(cli):

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
 from hbench.errors import unknown_name
 from hbench.extras import needs_extra
 from hbench_baselines.retrieval.framework.settings import choose, describe
@@ -25,6 +27,9 @@ class HapticCapFramework:
         self.note = describe(self.settings)
         self.network: Network | None = None
         self._seed, self._device = seed, device
+
+    def shorten(self) -> None:
+        self.settings = replace(self.settings, epochs=1, steps_per_epoch=1, augment=False)
 
     def fit(self, train: Sequence[VibrationPair], validation: Sequence[VibrationPair]) -> None:
         with needs_extra("baselines", "hapticcap-framework"):

@@ -70,6 +70,9 @@ class Trainable(TlvLink):
         self._seed = seed
         self._network: Network | None = None
 
+    def shorten(self) -> None:
+        self.settings = self.settings.changed({"epochs": min(self.settings.epochs, 1)})
+
     def fit(self, train: Sequence[TouchPair], validation: Sequence[TouchPair]) -> None:
         """The schedule is fixed and a head's penalty comes from inner folds, so both sets are trained on."""
         if not (pairs := [*train, *validation]):
