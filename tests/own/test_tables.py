@@ -2,6 +2,7 @@ import json
 import zipfile
 from pathlib import Path
 
+import openpyxl
 import polars as pl
 import pytest
 from hypothesis import given
@@ -52,6 +53,17 @@ def save_spreadsheet(path):
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
         archive.writestr("content.xml", f"<office:spreadsheet>{sheets}</office:spreadsheet>")
+
+
+def test_an_excel_workbook_with_a_title_typed_cells_and_a_sheet_of_notes():
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["Read me first"])
+    sheet = workbook.create_sheet("presses")
+    for row in (["Presses, week 1"], [], [None, "File", "Label", "force"], [None, "a", 2, 0.25], [], [None, 7, "très"]):
+        sheet.append(row)
+    sheet.merge_cells("A1:D1")
+    workbook.save("t.XLSX")
+    assert read_table(Path("t.XLSX"), ["file", "label"]).rows() == [("a", "2", "0.25", 4), ("7", "très", None, 6)]
 
 
 def test_the_sheet_that_has_the_columns():

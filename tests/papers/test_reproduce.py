@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 import polars as pl
 import pytest
+from distributed import LocalCluster
 
 import hbench
 from hbench import registry
@@ -158,3 +159,17 @@ def test_tables_1_and_8_of_the_real_captions(reproduce, mirror):
     for (table, *_), cell in cells.items():
         if table == "Table 8":
             assert float(cell["Ours"]) == pytest.approx(float(cell["Reported"]), rel=0.04)
+
+
+def test_local_processes_and_a_cluster_fill_the_same_cells(reproduce, quick_tlv):
+    table = quick_tlv(first=("random", "demo-touch"), second=("classic", "demo-touch"))
+
+    def ours(out, *options):
+        return {place: cell["Ours"] for place, cell in reproduce(*table, "--out", out, *options).items()}
+
+    alone = ours("alone")
+    assert sum(map(bool, alone.values())) == 6
+    assert ours("processes", "--jobs", 2) == alone
+    with LocalCluster(host="127.0.0.1", dashboard_address=None, n_workers=2, threads_per_worker=1) as cluster:
+        assert ours("cluster", "--cluster", cluster.scheduler_address) == alone
+        assert cluster.scheduler.n_tasks == 1 + 5  # The model without fit runs its folds as one.

@@ -1,5 +1,5 @@
-import os
-import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -128,25 +128,40 @@ def test_any_name_gives_one_visible_folder_that_every_system_takes(name):
     assert folder.lower().partition(".")[0] not in ("con", "nul")
 
 
+KILLED_AT_EVERY_STEP = """
+import dataclasses, itertools, os, pathlib, shutil, signal, sys
+import msgspec
+from hbench import load_run, registry
+from hbench.submissions.writing import submit
+
+for kind in ("eeg", "touch"):
+    demo = registry.tasks()[f"demo-{kind}"]
+    manifest = msgspec.structs.replace(demo.manifest, name=kind, suite=None)
+    registry.tasks()[kind] = dataclasses.replace(demo, manifest=manifest)
+
+for last in itertools.count(1):
+    state = pathlib.Path(shutil.copytree("submissions", f"state{last}"))
+    if os.fork() == 0:
+        steps = itertools.count(1)
+        changes = ("os.rename", "os.remove", "os.rmdir")
+        sys.addaudithook(lambda event, _: event in changes and next(steps) == last and os.kill(os.getpid(), 9))
+        submit(load_run(sys.argv[1]), state, {"name": "mine"}, replace=True)
+        os._exit(0)
+    if (status := os.waitstatus_to_exitcode(os.wait()[1])) != -signal.SIGKILL:
+        sys.exit(status)
+"""
+
+
 @pytest.mark.parametrize("earlier", [[], ["good", "touch"]])
-def test_a_kill_at_any_point_leaves_the_old_submission_or_the_new_one(made, submitted, monkeypatch, earlier):
-    """The folder is copied before each step that changes it: that is what a kill there would leave."""
+def test_a_kill_at_any_point_leaves_the_old_submission_or_the_new_one(made, submitted, earlier):
+    ROOT.mkdir()
     for run in earlier:
         submitted(run)
-    old = [entry.stem for submission in (read_submissions(ROOT) if earlier else ()) for entry in submission.entries]
-    run, states = made("bad"), []
-
-    def copying(step):
-        def copy_first(*arguments, **options):
-            states.append(shutil.copytree(ROOT, Path(f"state{len(states)}")))
-            return step(*arguments, **options)
-
-        return copy_first
-
-    with monkeypatch.context() as patch:
-        patch.setattr(os, "replace", copying(os.replace))
-        patch.setattr(Path, "unlink", copying(Path.unlink))
-        new = [entry.stem for entry in submit(run, stated={"name": "mine"}, replace=True).entries]
+    old = [entry.stem for submission in read_submissions(ROOT) for entry in submission.entries]
+    run = made("bad")
+    subprocess.run([sys.executable, "-c", KILLED_AT_EVERY_STEP, run.path], check=True, timeout=280)
+    new = [entry.stem for entry in submit(run, stated={"name": "mine"}, replace=True).entries]
+    states = list(Path().glob("state*"))
     assert len(states) > 5
     for state in states:
         verdicts = Verifier().verify(folders_at(state)).verdicts

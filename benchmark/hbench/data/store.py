@@ -129,7 +129,8 @@ class _Store:
 
         earlier = self._receipt()
         damaged = source is None and earlier is not None and bool(earlier.files)
-        say(f"Preparing {self.task.name}" + (" again: its cached files fail their check" if damaged else ""))
+        what = self.task.name if with_media else f"the answer key of {self.task.name}"
+        say(f"Preparing {what}" + (" again: its cached files fail their check" if damaged else ""))
         if source is None and earlier and earlier.source:
             source = Path(earlier.source)
         imported = import_task(self.task, source)
