@@ -26,9 +26,9 @@ def downloading(weights: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        reason = str(error).strip().splitlines()[0]
+        reason = str(error).strip().splitlines()[0].rstrip(".")
         raise UnavailableError(
-            f"The weights {weights} cannot be loaded: {reason} Check the name, the network and, for a gated "
+            f"The weights {weights} cannot be loaded: {reason}. Check the name, the network and, for a gated "
             "model, `hf auth login`; or give the path of a folder that holds them."
         ) from error
 

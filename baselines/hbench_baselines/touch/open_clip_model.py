@@ -73,10 +73,21 @@ class ClipName:
     def load(self, device: torch.device, preprocess: str = "own", seed: int = 0) -> Clip:
         frame = framing(preprocess)
         with downloading(f"{self.architecture}/{self.weights}"):
+            self._download()
             module, transform = self._create(seed)
             tokenizer = open_clip.get_tokenizer(self.architecture)
         module.to(device).eval().requires_grad_(False)
         return Clip(module, lambda image: transform(frame(image)), tokenizer, device)
+
+    def _download(self) -> None:
+        """Where a tag has no safetensors file, OpenCLIP would unpickle another."""
+        if source := open_clip.get_pretrained_cfg(self.architecture, self.weights):
+            file = open_clip.download_pretrained(source)
+            if not file.endswith(".safetensors"):
+                raise HbenchError(
+                    f"{self.architecture}/{self.weights} came as a pickle, and hbench unpickles no download. If you "
+                    f"trust it, name the file itself: {self.architecture}/{file}"
+                )
 
     def _create(self, seed: int) -> tuple[Any, Callable[[Image], torch.Tensor]]:
         # OpenCLIP logs what `caveat` and our errors already say.
@@ -98,8 +109,6 @@ class ClipName:
                     f"{self.weights} does not hold plain weights of {self.architecture}. Check the architecture, "
                     "and save its state_dict alone, preferably as .safetensors."
                 ) from error
-            if str(error).startswith("Failed to download"):
-                raise OSError(f"{str(error).splitlines()[0].rstrip('.')}.") from error
             raise
         finally:
             logger.disabled = was_disabled

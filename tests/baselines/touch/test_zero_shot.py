@@ -80,11 +80,17 @@ def test_bad_names_are_refused_at_once(settings, message):
         OpenClip(**settings)
 
 
+def test_a_tag_that_comes_as_a_pickle_is_refused(monkeypatch):
+    monkeypatch.setattr(open_clip, "download_pretrained", lambda _: "open_clip_pytorch_model.bin")
+    with pytest.raises(HbenchError, match="came as a pickle"):
+        OpenClip("ViT-B-32/laion2b_s34b_b79k").encode_text(TEXTS)
+
+
 def test_a_failed_download_is_told_from_a_broken_model(monkeypatch):
     def refuse(*_, **__):
         raise ConnectionError("offline")
 
-    monkeypatch.setattr(open_clip.factory, "download_pretrained", refuse)
+    monkeypatch.setattr(open_clip, "download_pretrained", refuse)
     with pytest.raises(UnavailableError, match="offline"):
         OpenClip("ViT-B-32/laion2b_s34b_b79k").encode_text(TEXTS)
 
