@@ -41,4 +41,5 @@ def write_document(path: Path, document: Record, indent: int = 2) -> None:
 
 
 def to_json(content: object, indent: int = 2) -> str:
-    return msgspec.json.format(msgspec.json.encode(content), indent=indent).decode()
+    compact = msgspec.json.encode(content)
+    return (compact if indent < 0 else msgspec.json.format(compact, indent=indent)).decode()

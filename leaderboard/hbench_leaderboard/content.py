@@ -1,5 +1,6 @@
 """What the site shows: the standings, arranged by task and by model."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -141,7 +142,7 @@ def _rows(submissions: Sequence[Submission], manifests: Sequence[Manifest], repo
             result = with_notes(standing.result, track) if trusted else replace(standing.result, notes=[])
             rows.append(
                 Row(
-                    **vars(standing) | {"result": result},
+                    **vars(dataclasses.replace(standing, result=result)),
                     division=ranking.division,
                     rivals=rivals,
                     status=status,

@@ -60,6 +60,13 @@ def test_top_columns_is_a_stable_sort(scores):
     assert np.array_equal(top_columns(scores, 10), np.argsort(-scores, axis=1, kind="stable")[:, :10])
 
 
+@given(st.integers(0, 10**6), st.integers(31, 2000), st.sampled_from([1, 3, 50, 10**6]), st.booleans())
+def test_top_columns_is_a_stable_sort_of_wide_rows_too(seed, width, levels, rising):
+    scores = np.random.default_rng(seed).integers(levels, size=(4, width)).astype(np.float32)
+    scores = np.sort(scores) if rising else scores
+    assert np.array_equal(top_columns(scores, 10), np.argsort(-scores, axis=1, kind="stable")[:, :10])
+
+
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=40))
 def test_classification_metrics_equal_scikit_learns(pairs):

@@ -123,8 +123,7 @@ def test_in_a_browser_it_loads_nothing_plays_and_keeps_text_as_text(run, few_sig
         pytest.skip("needs Chromium")
     from playwright.sync_api import sync_playwright
 
-    texts = vibration.document_texts
-    monkeypatch.setattr(vibration, "document_texts", lambda key: dict.fromkeys(texts(key), MARKUP))
+    monkeypatch.setattr(vibration, "texts_of", lambda key, documents: pl.Series("text", [MARKUP] * len(documents)))
     named = replace(run, plan=msgspec.structs.replace(run.plan, model=MARKUP))
     path = page.write_report(named, Path("my report é.html"))
     assert not re.search(r"<script|(src|href)=\"(?!data:|#)", path.read_text())

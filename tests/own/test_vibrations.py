@@ -135,6 +135,23 @@ def test_missing_and_damaged_files_are_named_by_row():
     refused("wav/1.wav (table.csv row 4) is cut short", "wav/2.wav (table.csv row 6) cannot be read", "cancel out")
 
 
+def test_an_unchanged_table_is_parsed_once_and_its_files_are_checked_each_time(monkeypatch):
+    rows = vibration_lab()
+    before = frozen()
+    with monkeypatch.context() as patch:
+        patch.delattr("hbench.own.rows.read_table")
+        assert frozen().folder == before.folder
+    soundfile.write("wav/1.wav", buzz(99), 2000)
+    edited = frozen()
+    soundfile.write("wav/new.wav", buzz(98), 2000)
+    write_table([*rows, ["wav/new.wav", "a late one", "g0"]])
+    longer = frozen()
+    soundfile.write("wav/new.wav", buzz(97), 2000)
+    assert len({before.media_digest, edited.media_digest, longer.media_digest, frozen().media_digest}) == 4
+    Path("wav/1.wav").unlink()
+    refused("wav/1.wav (table.csv row 4)")
+
+
 def test_one_file_in_two_groups():
     write_table([*vibration_lab(), ["wav/0.wav", "again", "g3"]])
     refused("wav/0.wav", "'g0' in table.csv row 2", "'g3' in table.csv row 22", "both sides")

@@ -19,7 +19,7 @@ from hbench.errors import HbenchError
 from hbench.exchange.aliases import alias, galleries, tested_items
 from hbench.files import atomic
 from hbench.kinds.eeg.protocol import Subjects
-from hbench.kinds.retrieval.key import document_texts
+from hbench.kinds.retrieval.key import texts_of
 from hbench.manifest import KindName
 from hbench.media.audio import decode_audio, encode_wav
 from hbench.media.images import decode_image, encode_png
@@ -114,8 +114,8 @@ class _Export:
 def _retrieval(export: _Export) -> None:
     units = {"item": export.hidden("signal", "i"), "group": export.hidden("group", "g")}
     export.write_folds(".wav", units | {"category": pl.col("category"), "text": pl.col("text")})
-    texts = pl.col("document").replace_strict(document_texts(export.key.table))
     for (fold,), gallery in galleries(export.key, list(export.folds)).group_by("fold"):
+        texts = texts_of(export.key.table, gallery["document"])
         export.write(f"{fold}/gallery.csv", gallery.select("track", document="alias", text=texts).write_csv())
     export.write_media(lambda content, name: encode_wav(*decode_audio(content, name)))
 

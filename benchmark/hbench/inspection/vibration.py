@@ -9,7 +9,7 @@ from hbench.data.folds import fold_names
 from hbench.data.store import AnswerKey
 from hbench.inspection.media import open_media
 from hbench.inspection.waveforms import Waveform, waveforms
-from hbench.kinds.retrieval.key import document_texts
+from hbench.kinds.retrieval.key import texts_of
 from hbench.kinds.retrieval.pools import relevant_pairs
 from hbench.kinds.tracks import all_tracks, is_ranked
 from hbench.results import Result
@@ -100,13 +100,13 @@ def _rankings(key: AnswerKey, result: Result, predictions: pl.DataFrame, names: 
         .join(pairs.select("query", "document", hit=True), on=["query", "document"], how="left")
         .sort("rank")
     )
-    texts = document_texts(key.table)
+    ranked = ranked.with_columns(texts_of(key.table, ranked["document"]))
     scores = dict(zip(result.per_unit.names, unit_values(result.per_unit, result.ranking_metric), strict=True))
     return {
         str(name): Ranking(
             result.track,
             scores[str(name)],
-            [(texts[document], bool(hit)) for document, hit in rows.select("document", "hit").iter_rows()],
+            [(text, bool(hit)) for text, hit in rows.select("text", "hit").iter_rows()],
         )
         for (name,), rows in ranked.partition_by("id", as_dict=True).items()
     }

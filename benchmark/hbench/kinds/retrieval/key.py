@@ -23,6 +23,7 @@ def with_documents(captions: pl.DataFrame) -> pl.DataFrame:
     return captions.with_columns(document=pl.col("text").replace_strict(documents))
 
 
-def document_texts(key: pl.DataFrame) -> dict[str, str]:
-    """One spelling for each document."""
-    return dict(key.group_by("document").agg(pl.col("text").min()).iter_rows())
+def texts_of(key: pl.DataFrame, documents: pl.Series) -> pl.Series:
+    """One spelling for each document, whichever fold or track asks."""
+    texts = key.group_by("document").agg(pl.col("text").min())
+    return documents.to_frame("document").join(texts, on="document", how="left", maintain_order="left")["text"]

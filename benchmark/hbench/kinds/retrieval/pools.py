@@ -13,11 +13,11 @@ def relevant_pairs(key: pl.DataFrame, track: Track, folds: list[str]) -> pl.Data
     """Each relevant (`query`, `document`) once, with its `fold`, `pool`, `id`, `signal` and `group`."""
     category = track.name.removeprefix(f"{IN_BATCH}@")
     tested_in = pl.coalesce(pl.when(pl.col(fold) == "test").then(pl.lit(fold)) for fold in folds)
-    test = key.select("id", "signal", "group", "document", "category", fold=tested_in).filter(
-        pl.col("fold").is_not_null(), category == "all" or pl.col("category") == category
-    )
-    pooled = _batched(test) if names_track(IN_BATCH, track.name) else test.with_columns(pool="fold", query="id")
-    return pooled.drop("category").unique(["query", "document"], maintain_order=True)
+    of_track = key.lazy() if category == "all" else key.lazy().filter(category=category)
+    test = of_track.select("id", "signal", "group", "document", "category", fold=tested_in).drop_nulls("fold")
+    batched = names_track(IN_BATCH, track.name)
+    pooled = _batched(test.collect()).lazy() if batched else test.with_columns(pool="fold", query="id")
+    return pooled.drop("category").unique(["query", "document"], maintain_order=True).collect()
 
 
 def _batched(test: pl.DataFrame) -> pl.DataFrame:

@@ -6,14 +6,14 @@ import polars as pl
 from hbench.data.folds import fold_names, side
 from hbench.data.store import AnswerKey, Frozen
 from hbench.kinds.encoding import Encoders, Vectors
-from hbench.kinds.retrieval.key import document_texts
+from hbench.kinds.retrieval.key import texts_of
 from hbench.kinds.retrieval.pools import CUTOFF, relevant_pairs
 from hbench.kinds.retrieval.ranking import top_columns
 from hbench.kinds.retrieval.signals import pairs_of, signals_of
 from hbench.kinds.trial import Outcome, Trial
 from hbench.models.guard import Guarded
 from hbench.results import Mode
-from hbench.shuffling import shuffled
+from hbench.shuffling import permutation, shuffled
 
 SIGNAL_BATCH = 32
 SCORES_AT_ONCE = 4_000_000
@@ -43,15 +43,15 @@ def predict(trial: Trial, folds: list[str]) -> Outcome:
     )
     batches = media.batches(needed["id"], SIGNAL_BATCH)
     ids = [name for batch in batches for name in batch]
-    documents = shuffled(needed["document"].unique(), *folds, trial.seed)
-    texts = document_texts(key)
+    # Of equal scores the earlier column wins, so the columns are in the fixed order of ties.
+    documents = pl.Series(shuffled(needed["document"].unique(), "ties"))
     encoders = Encoders(model)
     stream = ((batch, signals_of(media, batch)) for batch in batches)
     queries = np.concatenate(list(encoders.stream("encode_vibration", stream, len(batches))))
-    gallery = encoders.texts([texts[document] for document in documents])
+    order = permutation(len(documents), *folds, trial.seed)
+    gallery = encoders.texts(texts_of(key, documents.gather(order)).to_list())
+    vector_of_column = np.argsort(order)
 
-    tie_order = {name: place for place, name in enumerate(shuffled(documents, "ties"))}
-    ties = np.array([tie_order[name] for name in documents])
     numbered = needed.with_columns(
         row=pl.col("id").cast(pl.Enum(ids)).to_physical(),
         column=pl.col("document").cast(pl.Enum(documents)).to_physical(),
@@ -61,13 +61,12 @@ def predict(trial: Trial, folds: list[str]) -> Outcome:
         # Sorted by row, the queries reach a model's own similarity in their shuffled order.
         rows, first = np.unique(pool["row"].to_numpy(), return_index=True)
         columns = np.unique(pool["column"].to_numpy())
-        columns = columns[np.argsort(ties[columns])]
-        best = _best(encoders, queries[rows], gallery[columns])
+        best = _best(encoders, queries[rows], gallery[vector_of_column[columns]])
         asked, ranks = np.indices(best.shape).reshape(2, -1)
         rankings.append([pool["pair"].to_numpy()[first][asked], ranks + 1, columns[best.ravel()]])
     pair, rank, column = np.concatenate(rankings, axis=1)
     predictions = needed.select("fold", "track", "query")[pair].with_columns(
-        rank=pl.Series(rank), document=pl.Series(documents).gather(column)
+        rank=pl.Series(rank), document=documents.gather(column)
     )
     return Outcome(predictions, encoders.transductive, model)
 

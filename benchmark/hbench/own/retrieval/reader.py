@@ -1,5 +1,6 @@
 """A lab's vibrations and captions as a task."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,8 @@ from hbench.manifest import Fold, Track
 from hbench.media.audio import MAX_RATE, decode_audio, encode_wav
 from hbench.own.dataset import Dataset, digest_of_named, readable
 from hbench.own.labels import WHERE, natural_order, one_spelling, require_filled
-from hbench.own.paths import check_sizes, named_path
+from hbench.own.listing import table_and_its_files
+from hbench.own.paths import named_path
 from hbench.own.retrieval import traces
 from hbench.own.rows import note_unused, places_of, read_rows, require_one, with_files_found
 from hbench.own.spec import RetrievalSpec
@@ -29,12 +31,11 @@ ALL = "all"
 
 
 def files(spec: RetrievalSpec, root: Path) -> list[Path]:
-    recordings = [root / name for name in _rows(spec, root)["file"].unique()]
-    return [named_path(root, "table", spec.table), *check_sizes(recordings)]
+    return table_and_its_files(spec, root, partial(_rows, spec, root), ["file"])
 
 
 def read(spec: RetrievalSpec, root: Path) -> Dataset:
-    rows = _rows(spec, root)
+    rows = with_files_found(_rows(spec, root), "file", root)
     notes: list[str] = []
     note_unused(rows, [*REQUIRED, *OPTIONAL], notes)
     require_filled(rows, ["text"])
@@ -55,8 +56,7 @@ def read(spec: RetrievalSpec, root: Path) -> Dataset:
 
 
 def _rows(spec: RetrievalSpec, root: Path) -> pl.DataFrame:
-    rows = read_rows(named_path(root, "table", spec.table), spec.columns, REQUIRED, OPTIONAL)
-    return with_files_found(rows, "file", root)
+    return read_rows(named_path(root, "table", spec.table), spec.columns, REQUIRED, OPTIONAL)
 
 
 def _with_categories(rows: pl.DataFrame, notes: list[str]) -> pl.DataFrame:

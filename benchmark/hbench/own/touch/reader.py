@@ -1,6 +1,7 @@
 """A lab's tactile images as a task, from a table or from a folder for each class."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -11,6 +12,7 @@ from hbench.manifest import Fold, Track
 from hbench.media.images import decode_image
 from hbench.own.dataset import Dataset, digest_of_named, readable
 from hbench.own.labels import WHERE, classes_of, folded, one_spelling, require_filled
+from hbench.own.listing import table_and_its_files
 from hbench.own.paths import check_sizes, named_path
 from hbench.own.rows import note_unused, places_of, read_rows, require_one, with_files_found
 from hbench.own.spec import TouchSpec
@@ -24,8 +26,9 @@ PROMPTS = ["a tactile image of {}."]
 
 
 def files(spec: TouchSpec, root: Path) -> list[Path]:
-    images = check_sizes([root / name for name in _places(_rows(spec, root, []))])
-    return [named_path(root, "table", spec.table), *images] if spec.table else images
+    if spec.table:
+        return table_and_its_files(spec, root, partial(_table, spec, root), ["file", "vision"])
+    return check_sizes([root / name for name in _rows(spec, root, [])["file"]])
 
 
 def read(spec: TouchSpec, root: Path) -> Dataset:
@@ -80,11 +83,15 @@ def _labels(spec: TouchSpec) -> list[str]:
     return labels
 
 
+def _table(spec: TouchSpec, root: Path) -> pl.DataFrame:
+    return read_rows(named_path(root, "table", spec.table), spec.columns, ["file", *_labels(spec)], OPTIONAL)
+
+
 def _rows(spec: TouchSpec, root: Path, notes: list[str]) -> pl.DataFrame:
     labels = _labels(spec)
     if spec.folder:
         return rows_of_folder(named_path(root, "folder", spec.folder), root, labels[0], notes)
-    rows = read_rows(named_path(root, "table", spec.table), spec.columns, ["file", *labels], OPTIONAL)
+    rows = _table(spec, root)
     note_unused(rows, ["file", *labels, *OPTIONAL], notes)
     rows = with_files_found(rows, "file", root)
     return with_files_found(rows, "vision", root) if "vision" in rows.columns else rows
