@@ -1,5 +1,6 @@
 """Messages and progress bars, all on standard error so that standard output holds only results."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
@@ -11,7 +12,8 @@ console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_
 
 
 def say(message: str) -> None:
-    console.print(message)
+    """A message may quote a user's file, whose control characters must not steer the terminal."""
+    console.print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], message))
 
 
 def track(steps: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:

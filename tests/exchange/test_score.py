@@ -144,3 +144,9 @@ def test_outside_predictions_are_submitted_as_such(truth, cli, monkeypatch, tmp_
     [entry] = read_submissions(Path("submissions"))[0].entries
     assert entry.external and entry.results[0].transductive and not entry.provenance.hardware
     assert "1 passed" in cli("verify")
+
+
+def test_an_error_shows_a_files_control_characters_as_text(hbench_process):
+    Path("p.csv").write_text("id,ps\n\x1b[2Jstranger,weak\n")
+    done = hbench_process("score", "demo-eeg", "p.csv")
+    assert done.returncode == 1 and r"\x1b[2Jstranger" in done.stderr and "\x1b" not in done.stderr

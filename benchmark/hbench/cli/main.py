@@ -12,6 +12,7 @@ import typer
 
 from hbench.cli import authoring, data, evaluate, listing, reports, sharing
 from hbench.errors import HbenchError
+from hbench.progress import say
 from hbench.supervisor import continue_in_child
 
 RUNS_MODELS = {"evaluate", "check", "reproduce"}
@@ -62,7 +63,7 @@ def main() -> None:
     except (HbenchError, OSError) as error:
         if os.environ.get("HBENCH_DEBUG"):
             raise
-        print(f"Error: {_describe(error)}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+        say("\n".join([f"Error: {_describe(error)}", *getattr(error, "__notes__", ())]))
         sys.exit(1)
 
 
