@@ -1,7 +1,7 @@
 """Retrieval from given embeddings on five folds and four tracks: hbench against MTEB's evaluator and ranx.
 
 The data is synthetic, in the shape of hapticcap-core and at ten times its signals. Each side is timed as a whole
-process, and again for a second evaluation inside that process, once all imports and compilation are done. Ours
+process, and again for later evaluations inside one process, once all imports and compilation are done. Ours
 includes the digest checks, the intervals and writing the run. The peers get their galleries ready-made.
 """
 
@@ -110,23 +110,25 @@ def mteb(queries, texts):
 
 
 def run_side(name, times):
+    seconds = []
     for _ in range(times):
         started = time.perf_counter()
         scores = {"ours": ours, "mteb": mteb, "ranx": ranx}[name](**np.load("embeddings.npz"))
-    print(json.dumps({"scores": scores, "seconds": time.perf_counter() - started}))
+        seconds.append(time.perf_counter() - started)
+    print(json.dumps({"scores": scores, "seconds": float(np.median(seconds[1:] or seconds))}))
 
 
 def main():
     from side_by_side import RATIO_COLUMNS, in_turns, python, ratio_cells, show
 
     script, rows = Path(__file__).resolve(), []
-    for signals in (160, 1600):
+    for signals, evaluations in ((160, 10), (1600, 2)):
         with tempfile.TemporaryDirectory() as scratch:
             os.chdir(scratch)
             os.environ["HBENCH_HOME"] = str(Path(scratch, "home"))
             make_inputs(signals)
             sides = ("ours", "mteb", "ranx")
-            warm = in_turns({side: python(script, side, 2) for side in sides}, repeats=1)
+            warm = in_turns({side: python(script, side, evaluations) for side in sides}, repeats=1)
             whole = in_turns({side: python(script, side, 1) for side in sides})
             for peer in sides[1:]:
                 mine, theirs = warm["ours"].answer, warm[peer].answer

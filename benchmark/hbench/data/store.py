@@ -47,7 +47,7 @@ class AnswerKey:
     digest: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Frozen:
     key: AnswerKey
     media_digest: str

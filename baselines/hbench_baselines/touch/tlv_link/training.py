@@ -2,9 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import torch
@@ -12,6 +10,7 @@ from PIL.Image import Image
 
 from hbench.errors import HbenchError
 from hbench.inputs import TouchPair
+from hbench.prefetching import one_ahead
 from hbench.progress import track
 from hbench_baselines.touch.ridge import fit_ridge
 from hbench_baselines.touch.tlv_link.backbone import Backbone
@@ -21,7 +20,6 @@ from hbench_baselines.touch.tlv_link.settings import Settings
 
 WARM_UP_STEPS = 200
 ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
-DECODING_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -100,18 +98,14 @@ class Training:
         return embeddings
 
     def _load(self, batches: list[list[int]]) -> Iterator[Batch]:
-        """Decodes one batch ahead of the model."""
-
         def decode(row: int) -> tuple[Image, Image | None]:
             pair = self.pairs[row]
             return pair.image, pair.vision if self.network.vision else None
 
-        with ThreadPoolExecutor(DECODING_THREADS) as pool:
-            started = ((rows, pool.map(decode, rows)) for rows in [*batches, []])
-            for (rows, decoded), _ in pairwise(started):
-                touch, views = zip(*decoded, strict=True)
-                seen = [place for place, view in enumerate(views) if view is not None]
-                yield Batch(rows, list(touch), seen, [views[place] for place in seen])
+        for rows, decoded in zip(batches, one_ahead(decode, batches), strict=True):
+            touch, views = zip(*decoded, strict=True)
+            seen = {place: view for place, view in enumerate(views) if view is not None}
+            yield Batch(rows, list(touch), list(seen), list(seen.values()))
 
     def state(self) -> dict[str, torch.Tensor]:
         moments = {

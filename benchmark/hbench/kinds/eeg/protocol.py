@@ -1,6 +1,6 @@
 """EEG: leave one subject out, with a fresh model for each fold and each kind of label."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from hbench.shuffling import shuffled
 Labels = NDArray[np.int64]
 CALIBRATION_WEIGHT = 0.2
 PROBED_TRIALS = 16
+PREDICTIONS = dict.fromkeys(("fold", "track", "id", "prediction"), pl.String)
 
 
 def derive(frozen: Frozen) -> list[str]:
@@ -43,18 +44,24 @@ class Subjects:
     def __init__(self, frozen: Frozen) -> None:
         self.frozen = frozen
         self.table = in_ring_order(frozen.key.table)
+        self.ids: list[str] = self.table["id"].to_list()
         self.groups = self.table["subject"].rle_id().to_numpy().astype(np.int64)
+        spans = self.table.with_row_index().group_by("subject").agg(pl.min("index"), pl.len())
+        self._rows = {subject: slice(start, start + size) for subject, start, size in spans.iter_rows()}
+        self._labels = {
+            track.name: self.table[track.name].cast(pl.Enum(track.classes)).to_physical().to_numpy().astype(np.int64)
+            for track in frozen.key.manifest.tracks
+        }
 
     @cached_property
     def details(self) -> dict[str, Any]:
         return self.frozen.open_media().details
 
     def rows(self, subject: str) -> slice:
-        column = self.table["subject"]
-        return slice(column.search_sorted(subject, "left"), column.search_sorted(subject, "right"))
+        return self._rows[subject]
 
     def labels(self, track: Track) -> Labels:
-        return self.table[track.name].cast(pl.Enum(track.classes)).to_physical().to_numpy().astype(np.int64)
+        return self._labels[track.name].copy()
 
     def trials(self, subject: str) -> Trials:
         rows = self.rows(subject)
@@ -74,18 +81,23 @@ class Subjects:
         }
 
 
+# Sorting the key again for every fold would grow with the square of the subjects.
+_subjects_of = lru_cache(maxsize=1)(Subjects)
+
+
 def predict(trial: Trial, folds: list[str]) -> Outcome:
-    subjects, known = Subjects(trial.frozen), all_tracks(trial.frozen.key.manifest)
+    subjects, known = _subjects_of(trial.frozen), all_tracks(trial.frozen.key.manifest)
     by_training: dict[str, list[Track]] = {}
     for track in trial.tracks:
         by_training.setdefault(track.name if calibration_size(track) is None else "ps", []).append(track)
-    parts, transductive = [], False
+    rows: list[tuple[str, str, str, str]] = []
+    transductive = False
     for trained_on, tracks in by_training.items():
         models = [trial.fresh_model() for _ in folds]
         if trial.mode == "trained":
             _fit(models, [subjects.training(subject, known[trained_on]) for subject in folds])
         for subject, fitted in zip(folds, models, strict=True):
-            ids = subjects.table["id"][subjects.rows(subject)]
+            ids = subjects.ids[subjects.rows(subject)]
             for track in tracks:
                 size = calibration_size(track)
                 model = fitted if size is None else _calibrated(trial, subjects, subject, fitted, size)
@@ -94,9 +106,8 @@ def predict(trial: Trial, folds: list[str]) -> Outcome:
                 trials = subjects.trials(subject)[[tested[name] for name in order]]
                 answers = _answers(model, trials, track)
                 transductive = transductive or _is_transductive(model, trials, answers, track)
-                names = pl.Series(track.classes).gather(answers)
-                parts.append(pl.DataFrame({"fold": subject, "track": track.name, "id": order, "prediction": names}))
-    return Outcome(pl.concat(parts), transductive, models[-1])
+                rows += [(subject, track.name, name, track.classes[a]) for name, a in zip(order, answers, strict=True)]
+    return Outcome(pl.DataFrame(rows, PREDICTIONS, orient="row"), transductive, models[-1])
 
 
 def _fit(models: list[Guarded], trainings: list[dict[str, Any]]) -> None:

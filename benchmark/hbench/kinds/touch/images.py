@@ -1,7 +1,6 @@
 """Frozen images as a model gets them."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import polars as pl
@@ -10,6 +9,7 @@ from PIL.Image import Image
 from hbench.data.media_table import MediaTable
 from hbench.inputs import TouchPair
 from hbench.media.images import decode_image
+from hbench.prefetching import one_ahead
 from hbench.shuffling import opaque
 
 
@@ -18,17 +18,9 @@ def read_image(media: MediaTable, name: str) -> Image:
 
 
 def decoded(media: MediaTable, batches: Sequence[list[str]]) -> Iterator[tuple[list[str], list[Image]]]:
-    """Each batch with its images. The next one is decoded while the model works on this one."""
-
-    def decode(batch: list[str]) -> list[Image]:
-        return [read_image(media, name) for name in batch]
-
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(decode, batches[0])
-        for batch, following in zip(batches, [*batches[1:], []], strict=True):
-            images = coming.result()
-            coming = pool.submit(decode, following)
-            yield batch, images
+    """Each batch with its images. Files are read in their stored order, and only the decoding is spread out."""
+    files = ([(media.read(name), name) for name in batch] for batch in batches)
+    return zip(batches, one_ahead(lambda file: decode_image(*file), files), strict=True)
 
 
 def pairs_of(media: MediaTable, rows: pl.DataFrame) -> list[TouchPair]:

@@ -1,0 +1,59 @@
+"""Our own share of a run: the model `random` on each core task, and on ten copies of it. Needs HBENCH_MIRROR."""
+
+import dataclasses
+import os
+import sys
+import tempfile
+
+import msgspec
+import polars as pl
+
+import hbench
+from hbench.data.store import load_frozen
+from hbench.registry import find_task
+from hbench.task import Imported, Media, MediaFile
+
+CORE = ("hapticcap-core", "physiclear", "eeg-laser")
+NAMES = ("id", "signal", "item", "group", "subject", "document", "text")
+
+
+def repeated(name, copies):
+    """Each copy has its own signals, captions, items or subjects, in the folds of the original."""
+    task = find_task(name)
+
+    def importer(manifest, source):
+        frozen = load_frozen(task)
+        key, media = frozen.key.table, frozen.open_media()
+        renamed = pl.col(column for column in NAMES if column in key.columns)
+        files = (
+            MediaFile(f"{file}-{copy}", media.read(file), media.suffix(file), rate)
+            for file, rate, _ in media.index.iter_rows()
+            for copy in range(copies)
+        )
+        keys = (key.with_columns(renamed + f"-{copy}") for copy in range(copies))
+        return Imported(pl.concat(keys), lambda: Media(frozen.media_digest, files, media.details))
+
+    manifest = msgspec.structs.replace(task.manifest, name=f"{name}-{copies}", key_digest=None)
+    return task if copies == 1 else dataclasses.replace(task, manifest=manifest, importer=importer)
+
+
+def main():
+    from side_by_side import in_turns, python, show
+
+    rows = []
+    for name in CORE:
+        for copies in (1, 10):
+            load_frozen(repeated(name, copies))
+        runs = in_turns({copies: python(__file__, name, copies) for copies in (1, 10)})
+        rows.append((name, *(f"{run.seconds:.1f} s, {run.megabytes:.0f} MB" for run in runs.values())))
+    show("Our own share of a run", ("Task", "Usual size", "Ten times"), rows)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        hbench.evaluate("random", repeated(sys.argv[1], int(sys.argv[2])))
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            os.chdir(scratch)
+            os.environ["HBENCH_HOME"] = f"{scratch}/home"
+            main()
