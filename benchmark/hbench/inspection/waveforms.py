@@ -10,6 +10,7 @@ from hbench.data.media_table import MediaTable
 from hbench.inspection.embedding import PLAYBACK_RATE, sound_address
 from hbench.media.audio import decode_audio
 from hbench.progress import track
+from hbench.threads import in_threads
 
 LONGEST_SECONDS = 15
 COLUMNS, HALF_HEIGHT = 400, 40
@@ -37,10 +38,11 @@ def waveforms(media: MediaTable, ids: Sequence[str]) -> dict[str, Waveform]:
         cut = f"the first {LONGEST_SECONDS} s of " * (len(samples) < len(whole))
         captions[name] = f"{cut}{len(whole) / rate:.3g} s at {rate:,} Hz, peak {np.abs(samples).max():.2g}"
     peak = max(float(np.abs(values).max()) for values in (*envelopes.values(), *sounds.values())) or 1.0
-    return {
-        name: Waveform(_outline(envelopes[name] / peak), sound_address(0.9 * sounds[name] / peak), captions[name])
-        for name in track(ids, "Encoding sound")
-    }
+
+    def finished(name: str) -> Waveform:
+        return Waveform(_outline(envelopes[name] / peak), sound_address(0.9 * sounds[name] / peak), captions[name])
+
+    return dict(zip(ids, track(in_threads(finished, ids), "Encoding sound", len(ids)), strict=True))
 
 
 def _envelope(samples: Samples) -> Samples:

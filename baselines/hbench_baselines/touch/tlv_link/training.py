@@ -10,8 +10,8 @@ from PIL.Image import Image
 
 from hbench.errors import HbenchError
 from hbench.inputs import TouchPair
-from hbench.prefetching import one_ahead
 from hbench.progress import track
+from hbench.threads import one_ahead
 from hbench_baselines.touch.ridge import fit_ridge
 from hbench_baselines.touch.tlv_link.backbone import Backbone
 from hbench_baselines.touch.tlv_link.loss import joint_loss

@@ -9,8 +9,8 @@ from PIL.Image import Image
 from hbench.data.media_table import MediaTable
 from hbench.inputs import TouchPair
 from hbench.media.images import decode_image
-from hbench.prefetching import one_ahead
 from hbench.shuffling import opaque
+from hbench.threads import one_ahead
 
 
 def read_image(media: MediaTable, name: str) -> Image:
