@@ -8,7 +8,6 @@ import numpy as np
 from scipy.special import logsumexp
 
 from hbench.progress import track
-from hbench.threads import in_threads
 from hbench_baselines.retrieval.corpus import Corpus, Indices, mean_by
 from hbench_baselines.retrieval.descriptors import Floats
 from hbench_baselines.retrieval.ridge import Ridge
@@ -33,13 +32,11 @@ class Alignment:
         targets, groups = self._items[corpus.item_of_caption], corpus.group_of_item[corpus.item_of_caption]
         within_group = targets - mean_by(groups, targets)[groups]
 
-        def member(choice: tuple[int, tuple[float, bool]]) -> tuple[tuple[int, Ridge], Floats]:
-            view, (penalty, centred) = choice
+        self._members, predictions = [], []
+        for view, (penalty, centred) in track(list(product(range(len(views)), RECIPES)), "Aligning"):
             wanted = within_group if centred else targets
-            return (view, Ridge(views[view], wanted, penalty)), _held_out(views[view], wanted, penalty, folds)
-
-        choices = list(product(range(len(views)), RECIPES))
-        self._members, predictions = zip(*track(in_threads(member, choices), "Aligning", len(choices)), strict=True)
+            self._members.append((view, Ridge(views[view], wanted, penalty)))
+            predictions.append(_held_out(views[view], wanted, penalty, folds))
         scores = np.concatenate([rivals @ (points[:, :, None] * self._space.metrics.T) for points in predictions], 2)
         weights = stack(scores)
         self._gains = weights.reshape(len(predictions), -1) @ self._space.metrics
