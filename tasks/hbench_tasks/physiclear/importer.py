@@ -1,15 +1,16 @@
 """PhysiCLeAR: one frame of each labelled video, the one that the manifest names."""
 
 from collections.abc import Mapping
+from io import BytesIO
 from pathlib import Path
 
 import polars as pl
+from PIL.Image import Image
 
 from hbench.data.digests import digest_of_files
 from hbench.data.folds import with_folds
 from hbench.home import mirror
 from hbench.manifest import Manifest
-from hbench.media.images import encode_png
 from hbench.media.video import frames_at
 from hbench.task import Imported, Media, MediaFile
 from hbench_tasks.physiclear.labels import read_objects
@@ -43,5 +44,12 @@ def _constants(source: Path | None) -> Path:
 
 
 def _media(paths: Mapping[str, Path], peaks: Mapping[str, int]) -> Media:
-    files = (MediaFile(name, encode_png(*frames_at(path, [peaks[name]])), ".png") for name, path in paths.items())
+    files = (MediaFile(name, _bitmap(*frames_at(path, [peaks[name]])), ".bmp") for name, path in paths.items())
     return Media(digest_of_files(paths.values()), files)
+
+
+def _bitmap(frame: Image) -> bytes:
+    """Parquet compresses it, and that reads several times as fast as a PNG."""
+    buffer = BytesIO()
+    frame.save(buffer, "BMP")
+    return buffer.getvalue()
