@@ -34,7 +34,7 @@ def continue_in_child() -> None:
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     hints.seek(0)
     hint = os.fsdecode(hints.read())
-    if code < 0 or hint:
+    if hint or (code < 0 and code != -signal.SIGINT):
         how = f"was ended by {signal.Signals(-code).name}" if code < 0 else f"exited with the status {code} in mid-run"
         advice = "" if -code in (signal.SIGINT, signal.SIGTERM) else f" {CRASH_ADVICE}"
         print(f"Error: The process {how}.{advice}\n{hint}".strip(), file=sys.stderr)

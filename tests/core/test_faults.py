@@ -22,9 +22,10 @@ import numpy as np
 
 class Model:
     def fit(self, X, y):
-        with open("fits", "a") as marks:
-            marks.write(".")
-        if len(Path("fits").read_text()) == int(os.environ.get("FAULT_AT", 0)):
+        with open("fits", "ab", buffering=0) as marks:
+            marks.write(b".")
+            number = marks.tell()
+        if number == int(os.environ.get("FAULT_AT", 0)):
             Path("pid").write_text(str(os.getpid()))
             exec(os.environ["FAULT"])
 
@@ -103,12 +104,12 @@ def test_ctrl_c_in_a_terminal_ends_with_the_command_to_resume(expected, jobs):
     """A terminal signals every process of the group."""
     command = [sys.executable, "-m", "hbench", *COMMAND, "--jobs", jobs]
     options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
-    with subprocess.Popen(command, env=failing("time.sleep(200)", at=5), **options) as process:
+    with subprocess.Popen(command, env=failing("time.sleep(200)", at=6), **options) as process:
         wait_for(lambda: Path("pid").exists())
         os.killpg(process.pid, signal.SIGINT)
         messages = process.communicate(timeout=60)[1]
     assert process.returncode == 130 and "Interrupted" in messages and "--resume" in messages
-    assert "Traceback" not in messages and "crashed" not in messages
+    assert "Traceback" not in messages and "Error" not in messages
     assert hbench.resume("runs").results == expected
 
 

@@ -1,6 +1,7 @@
 """Where jobs run: in this process, in local processes, or on a Dask cluster."""
 
 import os
+import signal
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -98,7 +99,8 @@ def _in_processes(count: int, shipment: _Shipment, jobs: Sequence[Job]) -> Finis
     running = {pool.submit(_work, shipment, job): (pool, job) for pool, job in zip(pools, waiting, strict=False)}
     try:
         while running:
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            # Once Polars has hooked the signal, Ctrl-C no longer ends a wait that has no timeout.
+            for future in wait(running, 0.2, FIRST_COMPLETED).done:
                 pool, job = running.pop(future)
                 yield job, future.result()
                 if following := next(waiting, None):
@@ -118,6 +120,7 @@ def _visible_gpus() -> list[str]:
 
 def _start_worker() -> None:
     exit_with_parent()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C, the parent ends its workers.
     console.quiet = True  # Only the parent draws progress bars.
 
 
