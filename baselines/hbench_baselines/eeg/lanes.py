@@ -9,7 +9,7 @@ from torch import Tensor
 
 STEPS_BEFORE_CAPTURE = 3
 WORKING_BYTES = 3 * 10**9
-"""An estimate of what one fold needs beside its trials. Inception at 32 x 60 x 1,250 needs the most."""
+"""What one fold needs beside its trials: an estimate, not measured on a GPU."""
 
 
 class Lane:
