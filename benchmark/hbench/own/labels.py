@@ -12,6 +12,14 @@ from hbench.errors import HbenchError, some_of
 WHERE = "__where__"
 """The column that says where the user finds each row, such as "trials.csv row 7"."""
 MAX_CLASSES = 1000
+MISSING = (
+    r"|n ?[./]? ?a|[-+]?nan|nat|null|<(na|null|undefined|missing)>|undefined|missing( value)?|not a(vailable|pplicable)"
+    r"|\\n|\[ ?\]|[-\u2013\u2014\u2212?._]+|#(n/?a( n/a)?|nv|n/d|(value|ref|div/0|null|num)!|name\?)|-?1\.#(ind|qnan)"
+)
+"""What BIDS, R, MATLAB, pandas, SPSS, databases, spreadsheets and people write where they have no value."""
+IDENTITIES = ("subject", "group", "rater")
+NOBODY = "|none|unknown"
+"""These may be real classes, as of a trial without a stimulus, but they name no person and no group."""
 
 
 def folded(name: str) -> str:
@@ -34,11 +42,34 @@ def one_spelling(rows: pl.DataFrame, columns: Sequence[str], notes: list[str]) -
     return rows.with_columns(pl.col(columns).replace(changes))
 
 
+def is_missing(column: str) -> pl.Expr:
+    """Empty, or a word for a missing value."""
+    text = pl.col(column).cast(pl.String).str.normalize("NFKC").str.strip_chars()
+    words = MISSING + (NOBODY if column in IDENTITIES else "")
+    is_minus = text.is_in(["-", "--", "\u2212"]) & (text == "+").any()
+    return (text.str.contains(rf"(?i)^({words})\.?$") & ~is_minus).fill_null(True)
+
+
 def require_filled(rows: pl.DataFrame, columns: Iterable[str]) -> None:
     for column in columns:
-        if column in rows.columns and rows[column].has_nulls():
-            places = some_of(rows.filter(pl.col(column).is_null())[WHERE], 3)
-            raise HbenchError(f"`{column}` is empty in {places}. Fill it in, or remove the row.")
+        if column in rows.columns and len(gaps := rows.filter(is_missing(column))):
+            text = f"`{column}` is empty in {some_of(gaps[WHERE], 3)}. Fill it in, or remove the row."
+            if words := _words_in(gaps[column]):
+                text += f" A missing value is what {words} stands for. If that is a real name, choose another."
+            raise HbenchError(text)
+
+
+def with_gaps_empty(rows: pl.DataFrame, columns: Iterable[str], notes: list[str]) -> pl.DataFrame:
+    """For columns that may have gaps: a word for a missing value becomes an empty cell."""
+    for column in columns:
+        if column in rows.columns and (words := _words_in(rows.filter(is_missing(column))[column])):
+            notes.append(f"Read {words} in `{column}` as empty.")
+            rows = rows.with_columns(pl.when(~is_missing(column)).then(column))
+    return rows
+
+
+def _words_in(gaps: pl.Series) -> str:
+    return some_of(map(repr, gaps.drop_nulls().unique().sort()))
 
 
 def natural_order(name: str) -> list[tuple[int, str]]:

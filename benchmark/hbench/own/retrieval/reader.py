@@ -14,7 +14,7 @@ from hbench.kinds.tracks import IN_BATCH
 from hbench.manifest import Fold, Track
 from hbench.media.audio import MAX_RATE, decode_audio, encode_wav
 from hbench.own.dataset import Dataset, digest_of_named, readable
-from hbench.own.labels import WHERE, natural_order, one_spelling, require_filled
+from hbench.own.labels import WHERE, natural_order, one_spelling, require_filled, with_gaps_empty
 from hbench.own.listing import table_and_its_files
 from hbench.own.paths import named_path
 from hbench.own.retrieval import traces
@@ -39,6 +39,7 @@ def read(spec: RetrievalSpec, root: Path) -> Dataset:
     notes: list[str] = []
     note_unused(rows, [*REQUIRED, *OPTIONAL], notes)
     require_filled(rows, ["text"])
+    rows = with_gaps_empty(rows, ["category", "rater", "rate"], notes)
     rows = _with_categories(one_spelling(with_groups(rows, notes), ["rater"], notes), notes)
     if "rater" in rows.columns:
         crossing = rows.filter(pl.col("group").n_unique().over("rater") > 1)["rater"].drop_nulls().unique().sort()

@@ -11,7 +11,7 @@ from hbench.errors import HbenchError, unknown_name
 from hbench.manifest import Fold, Track
 from hbench.media.images import decode_image
 from hbench.own.dataset import Dataset, digest_of_named, readable
-from hbench.own.labels import WHERE, classes_of, folded, one_spelling, require_filled
+from hbench.own.labels import WHERE, classes_of, folded, one_spelling, require_filled, with_gaps_empty
 from hbench.own.listing import table_and_its_files
 from hbench.own.paths import check_sizes, named_path
 from hbench.own.rows import note_unused, places_of, read_rows, require_one, with_files_found
@@ -38,6 +38,7 @@ def read(spec: TouchSpec, root: Path) -> Dataset:
     rows = with_groups(rows, notes)
     if len(labels) == 1:
         require_filled(rows, labels)
+    rows = with_gaps_empty(rows, labels, notes)
     for label in labels:
         rows = one_spelling(rows, [label], notes)
         require_one(rows, label, ". Give it one.")
@@ -93,7 +94,7 @@ def _rows(spec: TouchSpec, root: Path, notes: list[str]) -> pl.DataFrame:
         return rows_of_folder(named_path(root, "folder", spec.folder), root, labels[0], notes)
     rows = _table(spec, root)
     note_unused(rows, ["file", *labels, *OPTIONAL], notes)
-    rows = with_files_found(rows, "file", root)
+    rows = with_files_found(with_gaps_empty(rows, ["text", "vision"], notes), "file", root)
     return with_files_found(rows, "vision", root) if "vision" in rows.columns else rows
 
 
