@@ -1,14 +1,17 @@
-"""Loading from transformers: whole, from safetensors, and without running any code that came with the weights.
+"""Loading from transformers: whole, as tensors alone, and without running any code that came with the weights.
 
 A `name` is a Hub repository or a folder. A `model_class` is a name in transformers; AutoModel takes any architecture.
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
 import transformers
+from safetensors import SafetensorError
 from transformers.utils import logging
 
 from hbench.errors import HbenchError, some_of
@@ -22,6 +25,12 @@ def from_pretrained(loader: Any, name: str, **options: object) -> Any:
     try:
         with downloading(name), _quiet():
             return loader.from_pretrained(name, trust_remote_code=False, **options)
+    except (UnpicklingError, SafetensorError, EOFError, RuntimeError) as error:
+        reason = str(error).partition(". ")[0].strip() or type(error).__name__
+        raise HbenchError(
+            f"The files of {name} cannot be read ({reason}). They may be damaged, or hold more than tensors, which are "
+            "all that hbench reads. Download them again, or save the model with save_pretrained."
+        ) from error
     except ValueError as error:
         raise HbenchError(
             f"transformers cannot load {name}: {str(error).strip().splitlines()[0]} Check the name. hbench never runs "
@@ -41,7 +50,9 @@ def load_config(name: str, model_class: str) -> Any:
 
 
 def frozen_model(name: str, device: torch.device, model_class: str = "AutoModel", precision: str = "float32") -> Any:
-    options = {"config": load_config(name, model_class), "dtype": precision, "use_safetensors": True}
+    options = {"config": load_config(name, model_class), "dtype": precision, "weights_only": True}
+    # On meeting a .bin, transformers would ask a service to open a pull request on that repository.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     # Missing weights are made up at random, which must not depend on the seed or move it on.
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)

@@ -13,6 +13,7 @@ from PIL.Image import Image
 
 from hbench.errors import HbenchError, some_of
 from hbench_baselines.torch_support import choose_device, downloading
+from hbench_baselines.touch.clip_conventions import DEFAULT, Conventions, conventions_of_file
 from hbench_baselines.touch.framing import framing
 
 CPU_BATCH = 16  # Its activations fit a processor's cache better than a whole batch's.
@@ -41,14 +42,14 @@ class ClipName:
 
     architecture: str
     weights: str
+    conventions: Conventions
 
     @classmethod
-    def parse(cls, name: str) -> "ClipName":
+    def parse(cls, name: str, like: str | None = None) -> "ClipName":
+        """`like` is the tag whose conventions a file follows."""
         if TINY not in open_clip.list_models():
             open_clip.add_model_config(Path(__file__).with_name(f"{TINY}.json"))
-        if name == f"{TINY}-{RANDOM}":
-            return cls(TINY, RANDOM)
-        architecture, _, weights = str(name).partition("/")
+        architecture, _, weights = (f"{TINY}/{RANDOM}" if name == f"{TINY}-{RANDOM}" else str(name)).partition("/")
         if architecture not in open_clip.list_models():
             raise HbenchError(
                 f"OpenCLIP has no architecture {architecture!r}. Name a model as in ViT-B-32/laion2b_s34b_b79k; "
@@ -58,13 +59,15 @@ class ClipName:
             raise HbenchError(f"{architecture} has no image encoder. Choose another, such as ViT-B-32.")
         tags = open_clip.list_pretrained_tags_by_model(architecture)
         if weights == RANDOM or weights in tags:
-            return cls(architecture, weights)
+            if like not in (None, weights):
+                raise HbenchError(f"`like` describes a file of weights, which {name} is not. Leave it out.")
+            return cls(architecture, weights, Conventions.of(architecture, DEFAULT if weights == RANDOM else weights))
         if not (file := Path(weights).expanduser()).is_file():
             raise HbenchError(
                 f"{weights!r} names no weights of {architecture}. After '{architecture}/', give the path of a "
                 f"file or one of: {some_of([*tags, RANDOM], 20)}."
             )
-        return cls(architecture, str(file.absolute()))
+        return cls(architecture, str(file.absolute()), conventions_of_file(architecture, like))
 
     @property
     def caveat(self) -> str:
@@ -73,23 +76,17 @@ class ClipName:
     def load(self, device: torch.device, preprocess: str = "own", seed: int = 0) -> Clip:
         frame = framing(preprocess)
         with downloading(f"{self.architecture}/{self.weights}"):
-            self._download()
-            module, transform = self._create(seed)
+            module, transform = self._create(self._file(), seed)
             tokenizer = open_clip.get_tokenizer(self.architecture)
         module.to(device).eval().requires_grad_(False)
         return Clip(module, lambda image: transform(frame(image)), tokenizer, device)
 
-    def _download(self) -> None:
-        """Where a tag has no safetensors file, OpenCLIP would unpickle another."""
+    def _file(self) -> str | None:
         if source := open_clip.get_pretrained_cfg(self.architecture, self.weights):
-            file = open_clip.download_pretrained(source)
-            if not file.endswith(".safetensors"):
-                raise HbenchError(
-                    f"{self.architecture}/{self.weights} came as a pickle, and hbench unpickles no download. If you "
-                    f"trust it, name the file itself: {self.architecture}/{file}"
-                )
+            return str(open_clip.download_pretrained(source))
+        return None if self.weights == RANDOM else self.weights
 
-    def _create(self, seed: int) -> tuple[Any, Callable[[Image], torch.Tensor]]:
+    def _create(self, file: str | None, seed: int) -> tuple[Any, Callable[[Image], torch.Tensor]]:
         # OpenCLIP logs what `caveat` and our errors already say.
         logger = logging.getLogger("open_clip.factory")
         was_disabled, logger.disabled = logger.disabled, True
@@ -98,16 +95,21 @@ class ClipName:
                 torch.default_generator.manual_seed(seed)
                 module, _, transform = open_clip.create_model_and_transforms(
                     self.architecture,
-                    pretrained=None if self.weights == RANDOM else self.weights,
+                    pretrained=file,
                     pretrained_text=False,
                     weights_only=True,
+                    force_quick_gelu=self.conventions.quick_gelu,
+                    image_mean=self.conventions.mean,
+                    image_std=self.conventions.std,
+                    image_interpolation=self.conventions.interpolation,
+                    image_resize_mode=self.conventions.resize_mode,
                 )
         except Exception as error:
             # A foreign file can fail in any way, at any depth of OpenCLIP's conversions.
-            if Path(self.weights).is_absolute():
+            if file is not None and not isinstance(error, ImportError | MemoryError):
                 raise HbenchError(
-                    f"{self.weights} does not hold plain weights of {self.architecture}. Check the architecture, "
-                    "and save its state_dict alone, preferably as .safetensors."
+                    f"{file} does not hold plain weights of {self.architecture}, and hbench reads tensors alone. "
+                    "Check the architecture, and save its state_dict alone, preferably as .safetensors."
                 ) from error
             raise
         finally:
@@ -118,9 +120,11 @@ class ClipName:
 class OpenClip:
     """`name` is "architecture/weights". `seed` matters only to random weights."""
 
-    def __init__(self, name: str, preprocess: str = "own", seed: int = 0, device: str | None = None) -> None:
+    def __init__(
+        self, name: str, preprocess: str = "own", seed: int = 0, device: str | None = None, like: str | None = None
+    ) -> None:
         framing(preprocess)
-        self._name = ClipName.parse(name)
+        self._name = ClipName.parse(name, like)
         self._preprocess = preprocess
         self._seed = seed
         self._device = choose_device(device)

@@ -6,7 +6,7 @@ from scipy.special import log_softmax
 
 from hbench.errors import HbenchError
 from hbench_baselines.torch_support import weights_digest
-from hbench_baselines.touch.open_clip_model import Clip, OpenClip
+from hbench_baselines.touch.open_clip_model import Clip, ClipName, OpenClip
 from hbench_baselines.touch.tlv_link import PAPER, tlv_link, tlv_link_small
 from hbench_baselines.touch.tlv_link.backbone import backbone_loader, clip_backbone
 from hbench_baselines.touch.tlv_link.loss import joint_loss
@@ -36,8 +36,8 @@ def test_lora_is_one_percent_of_vit_l_14():
     meta = torch.device("meta")
     with meta:
         module = open_clip.CLIP(**open_clip.get_model_config("ViT-L-14")).requires_grad_(False)
-    module.visual.preprocess_cfg = {}
-    network = Network(clip_backbone(Clip(module, None, None, meta), PAPER, ""), PAPER, with_vision=True, seed=0)
+    large = clip_backbone(Clip(module, None, None, meta), PAPER, ClipName.parse(PAPER.backbone))
+    network = Network(large, PAPER, with_vision=True, seed=0)
     learned = sum(weight.numel() for weight in network.learned_parameters().values())
     encoders, blocks, projections, rank, width = 2, 24, 4, 16, 1024
     assert learned == encoders * blocks * projections * 2 * rank * width + 1

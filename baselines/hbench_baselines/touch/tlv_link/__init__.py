@@ -29,9 +29,12 @@ def _build(defaults: Settings, seed: int, device: str | None, changes: dict[str,
     with needs_extra("baselines", "TLV-Link"):
         from hbench_baselines.touch.tlv_link import model
     if checkpoint is not None:
-        if fixed := [name for name in changes if name != "backbone"] + ["table"] * (table is not None):
+        fixed = [name for name in changes if name not in ("backbone", "like")]
+        if table is not None:
+            fixed.append("table")
+        if fixed:
             raise HbenchError(f"A checkpoint is already trained, so {some_of(fixed)} cannot be set beside it.")
-        return model.FromCheckpoint(_path(checkpoint), settings.backbone if changes else None, device)
+        return model.FromCheckpoint(_path(checkpoint), changes, device)
     if table is not None:
         return model.FromTable(_path(table), settings, seed, device)
     return model.Trainable(settings, seed, device)

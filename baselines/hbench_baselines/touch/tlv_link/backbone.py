@@ -15,7 +15,7 @@ from hbench_baselines.touch.tlv_link.settings import Settings
 from hbench_baselines.touch.towers import ImageTower
 
 if TYPE_CHECKING:
-    from hbench_baselines.touch.open_clip_model import Clip
+    from hbench_baselines.touch.open_clip_model import Clip, ClipName
 
 HUB = "hf:"
 
@@ -29,10 +29,12 @@ class Backbone:
     aligned: bool
     """Whether the two towers already share a space."""
     caveat: str = ""
+    conventions: tuple[str, ...] = ()
+    """How the weights are used, where that is not their library's default."""
 
     @cached_property
     def digest(self) -> str:
-        return digest_of(weights_digest(self.module))
+        return digest_of(weights_digest(self.module), *self.conventions)
 
 
 def backbone_loader(settings: Settings, device: torch.device) -> Callable[[], Backbone]:
@@ -41,18 +43,20 @@ def backbone_loader(settings: Settings, device: torch.device) -> Callable[[], Ba
         image, _, text = settings.backbone.removeprefix(HUB).partition("+")
         if not (image and text):
             raise HbenchError(f"The backbone {settings.backbone} needs two names: {HUB}DINOV2+SENTENCE_ENCODER.")
-        if settings.preprocess != "own":
-            raise HbenchError("`preprocess` applies to OpenCLIP backbones alone. Leave it out.")
+        if settings.preprocess != "own" or settings.like:
+            raise HbenchError("`preprocess` and `like` apply to OpenCLIP backbones alone. Leave them out.")
         return lambda: _hub_backbone(image, text, device)
 
     from hbench_baselines.touch.open_clip_model import ClipName
 
-    name = ClipName.parse(settings.backbone)
-    return lambda: clip_backbone(name.load(device, settings.preprocess), settings, name.caveat)
+    name = ClipName.parse(settings.backbone, settings.like)
+    return lambda: clip_backbone(name.load(device, settings.preprocess), settings, name)
 
 
-def clip_backbone(clip: "Clip", settings: Settings, caveat: str) -> Backbone:
+def clip_backbone(clip: "Clip", settings: Settings, name: "ClipName") -> Backbone:
     import open_clip
+
+    from hbench_baselines.touch.clip_conventions import DEFAULT, Conventions
 
     visual = clip.module.visual
     if not isinstance(visual, open_clip.transformer.VisionTransformer):
@@ -69,9 +73,12 @@ def clip_backbone(clip: "Clip", settings: Settings, caveat: str) -> Backbone:
         attention="attn",
         width=visual.output_dim,
         device=clip.device,
-        recipe=(settings.backbone, settings.preprocess, repr(visual.preprocess_cfg), open_clip.__version__),
+        recipe=(name.architecture, settings.preprocess, repr(name.conventions), open_clip.__version__),
     )
-    return Backbone(image, clip.encode_text, image.width, clip.module, aligned=True, caveat=caveat)
+    unusual = () if name.conventions == Conventions.of(name.architecture, DEFAULT) else (repr(name.conventions),)
+    return Backbone(
+        image, clip.encode_text, image.width, clip.module, aligned=True, caveat=name.caveat, conventions=unusual
+    )
 
 
 def _hub_backbone(image_name: str, text_name: str, device: torch.device) -> Backbone:

@@ -65,8 +65,8 @@ def restored(path: Path, backbone: Backbone, record: Record, state: Mapping[str,
     settings = record.recipe.settings
     if backbone.digest != record.recipe.backbone_digest:
         raise HbenchError(
-            f"{path} was trained on other weights than the backbone has. Set `backbone` to the original "
-            f"weights of {settings.backbone}."
+            f"{path} was trained on other weights than the backbone has, or with another activation or normalisation. "
+            f"Set `backbone` to the original weights of {settings.backbone}, or train it again."
         )
     network = Network(backbone, settings, with_vision=False, seed=record.recipe.seed)
     if any(name not in state or state[name].shape != ours.shape for name, ours in network.learned_state().items()):

@@ -1,7 +1,7 @@
 """TLV-Link as the evaluator sees it. Only `Trainable` has `fit`: the other two never see the task's data."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -95,10 +95,10 @@ class Trainable(TlvLink):
 
 
 class FromCheckpoint(TlvLink):
-    def __init__(self, path: Path, backbone: str | None, device: str | None) -> None:
+    def __init__(self, path: Path, changes: Mapping[str, object], device: str | None) -> None:
         self._path = path
         self._record, self._state = read_checkpoint(path)
-        super().__init__(self._record.recipe.settings.changed({"backbone": backbone} if backbone else {}), device)
+        super().__init__(self._record.recipe.settings.changed(changes), device)
 
     @cached_property
     def network(self) -> Network:

@@ -13,6 +13,8 @@ Weight = Annotated[float, Meta(ge=0, le=1000)]
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     backbone: str = "ViT-L-14/datacomp_xl_s13b_b90k"
+    like: str | None = None
+    """The OpenCLIP tag whose activation and preprocessing a backbone in a file follows."""
     preprocess: Literal["own", "vit-lens"] = "own"
     blocks: Count | None = None
     """Use at most this many of the image tower's blocks, from the input on."""
