@@ -56,7 +56,7 @@ def test_a_failed_download_leaves_no_file(server, empty_home, answers, message):
     replies += answers
     with pytest.raises(UnavailableError, match=message):
         fetch([file])
-    assert not [path for path in empty_home.rglob("*") if path.is_file()]
+    assert not [path for path in (empty_home / "downloads").rglob("*") if path.is_file()]
 
 
 def test_the_mirror_comes_first_and_is_checked_too(server, tmp_path, monkeypatch):

@@ -6,7 +6,8 @@ from typing import Any
 
 import requests
 
-from hbench.data.upstream import TIMEOUT_SECONDS, Upstream, http_session
+from hbench.data.transfer import TIMEOUT_SECONDS, cause_of
+from hbench.data.upstream import Upstream, http_session
 from hbench.errors import UnavailableError
 
 PROJECT = "osf.io/7up4z"
@@ -23,7 +24,7 @@ def listed_files(names: Sequence[str]) -> list[Upstream]:
             if (name := entry["attributes"]["name"].lower()) in found:
                 found[name][entry["attributes"]["extra"]["hashes"]["sha256"]] = entry["links"]["download"]
     except (requests.RequestException, KeyError, TypeError) as error:
-        reason = "no connection" if isinstance(error, requests.ConnectionError) else repr(error)
+        reason = cause_of(error) if isinstance(error, requests.RequestException) else repr(error)
         raise UnavailableError(f"Cannot list the files of https://{PROJECT} ({reason}).") from error
     files = []
     for name in names:
