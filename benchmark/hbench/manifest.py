@@ -8,7 +8,7 @@ from hbench.documents import FORMAT_VERSION, Record
 from hbench.errors import HbenchError
 
 KindName = Literal["retrieval", "touch", "eeg"]
-SUITES = ("demo", "core", "papers")
+SUITES = ("demo", "dev", "core", "papers")
 
 
 def plural(unit: str) -> str:
@@ -79,7 +79,7 @@ class Manifest(Record, kw_only=True, frozen=True):
     name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*\Z", max_length=80)]
     version: int
     kind: KindName
-    suite: Literal["demo", "core", "papers"] | None = None
+    suite: Literal["demo", "dev", "core", "papers"] | None = None
     title: str
     description: str
     licence: str

@@ -9,9 +9,9 @@ from hbench.data.folds import fold_names
 from hbench.data.freezing import measured_manifest
 from hbench.data.store import AnswerKey, load_key
 from hbench.registry import find_task
+from hbench_tasks.embeddings import mean_embeddings
 from hbench_tasks.hapticcap import agreement, reference
 from hbench_tasks.hapticcap.captions import pinned_captions, rater_folds
-from hbench_tasks.hapticcap.embeddings import mean_embeddings
 
 
 @pytest.fixture(scope="module")

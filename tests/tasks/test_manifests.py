@@ -23,7 +23,8 @@ def test_the_suites():
     for task in TASKS:
         suites.setdefault(task.manifest.suite, set()).add(task.name)
     assert suites == {
-        "core": {"hapticcap-core", "physiclear", "eeg-laser"},
+        "core": {"hapticcap-core", "physiclear", "eeg-laser", "hapticgen", "eeg-laser-large", "eeg-laser-graded"},
+        "dev": {"hapticgen-dev", "eeg-laser-dev"},
         "papers": {"hapticcap", "touch-and-go", "eeg-delay", "eeg-vibration", "eeg-urgency", "eeg-thermal"},
         "demo": {"demo-retrieval", "demo-touch", "demo-eeg"},
         None: {"hapticcap-core-agreed", "hapticcap-agreed"},

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from hbench.data.store import load_key
 from hbench.documents import write_document
 from hbench.registry import find_task
+from hbench_tasks.embeddings import mean_embeddings
 from hbench_tasks.hapticcap.captions import pinned_captions
-from hbench_tasks.hapticcap.embeddings import mean_embeddings
 
 ENCODER = "google-t5/t5-base"
 LEAST_AGREEMENT = 0.5

@@ -17,7 +17,7 @@ from hbench.kinds.retrieval.pools import CUTOFF
 from hbench.manifest import Figure
 from hbench.registry import find_task
 from hbench.scoring import score_predictions
-from hbench_tasks.hapticcap.embeddings import mean_embeddings
+from hbench_tasks.embeddings import mean_embeddings
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 LABEL = "Other raters' words"

@@ -1,5 +1,6 @@
-"""Laser heat (OpenNeuro ds005285): each trial's EEG features, with its stimulus level and pain rating."""
+"""Three studies of laser heat on OpenNeuro: each trial's EEG features, with its stimulus level and pain rating."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
@@ -10,8 +11,7 @@ from hbench.manifest import Manifest
 from hbench.task import Imported, Media
 from hbench_tasks.sources import obtain, pinned_files
 
-FILES = ("features_ds005285.csv", "labels_combined.csv")
-LEVELS = {"32": "low", "64": "high"}
+HIGHEST_LOW_JOULES = 3.0
 HIGHEST_LOW_RATING = 5
 
 # An allow-list, because the same table holds the rating, the laser's power and the trial's number.
@@ -25,18 +25,41 @@ FEATURES = [
 
 
 def import_trials(manifest: Manifest, source: Path | None) -> Imported:
+    level = pl.col("type").replace_strict({"32": "low", "64": "high"})
+    return _study("ds005285", source, level, level + " power")
+
+
+def import_large(manifest: Manifest, source: Path | None) -> Imported:
+    """The manifest names the subjects, since two tasks share the study out."""
+    level = pl.col("type").replace_strict({"S 32": "low", "S 33": "high"})
+    return _study("ds005280", source, level, level + " power", manifest.choices["subjects"])
+
+
+def import_graded(manifest: Manifest, source: Path | None) -> Imported:
+    energy = pl.col("laser_power")
+    return _study("ds005473", source, _high_above(energy, HIGHEST_LOW_JOULES), energy + " J")
+
+
+def _high_above(text: pl.Expr, threshold: float) -> pl.Expr:
+    return pl.when(text.cast(pl.Float64) > threshold).then(pl.lit("high")).otherwise(pl.lit("low"))
+
+
+def _study(
+    study: str, source: Path | None, level: pl.Expr, condition: pl.Expr, subjects: Sequence[str] | None = None
+) -> Imported:
     pinned = pinned_files(Path(__file__).parent)
-    paths = obtain([pinned[name] for name in FILES], source)
+    paths = obtain([pinned[f"features_{study}.csv"], pinned["labels_combined.csv"]], source)
     trials = _trials(*paths)
-    level, rating = pl.col("type").replace_strict(LEVELS), pl.col("rating").cast(pl.Float64).cast(pl.Int64)
+    if subjects is not None:
+        trials = trials.filter(pl.col("subject").is_in(subjects))
     key = trials.select(
         "subject",
         "position",
         id=pl.format("{}-{}", "subject", pl.col("position").cast(pl.String).str.zfill(3)),
-        condition=level + " power",
+        condition=condition,
         ps=level,
-        report=rating.cast(pl.String),
-        sr=pl.when(rating > HIGHEST_LOW_RATING).then(pl.lit("high")).otherwise(pl.lit("low")),
+        report=pl.col("rating").str.strip_suffix(".0"),
+        sr=_high_above(pl.col("rating"), HIGHEST_LOW_RATING),
     )
     files = (
         subject_file(str(subject), rows.select(FEATURES).cast(pl.Float64).to_numpy())
@@ -51,6 +74,6 @@ def _trials(features_file: Path, labels_file: Path) -> pl.DataFrame:
         pl.read_csv(path.read_bytes(), infer_schema=False).select(
             "dataset", "subject", *columns, position=pl.col("epoch").cast(pl.Int64, strict=False) - first
         )
-        for path, columns, first in ((features_file, FEATURES, 0), (labels_file, ["type", "rating"], 1))
+        for path, columns, first in ((features_file, FEATURES, 0), (labels_file, ["type", "laser_power", "rating"], 1))
     )
     return features.join(labels, on=["dataset", "subject", "position"]).sort("subject", "position")
