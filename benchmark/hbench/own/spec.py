@@ -58,6 +58,12 @@ class EegSpec(Spec, kw_only=True, frozen=True, tag="eeg"):
     copies: Literal["refuse", "allow"] | None = None
     features: Names | None = None
     channels: Names | None = None
+    trusted: list[str] = field(default_factory=list)
+    """Inputs that come from the EEG alone, though they tell the classes apart without error."""
+    subject_pattern: Annotated[str, Meta(max_length=200)] = ""
+    """Where a file's path names its subject, as in "{subject}_day*"."""
+    scales: Literal["refuse", "allow"] = "refuse"
+    """What to do about a subject whose values seem to be in another unit."""
 
 
 SPECS: dict[str, type[Spec]] = {"retrieval": RetrievalSpec, "touch": TouchSpec, "eeg": EegSpec}
@@ -111,7 +117,7 @@ def _check(spec: Spec) -> None:
     if spec.format_version != FORMAT_VERSION:
         raise HbenchError(f"This hbench reads format version {FORMAT_VERSION}. Upgrade hbench.")
     if not (spec.table or getattr(spec, "folder", "")):
-        raise HbenchError(f"The key `table`{' or `folder`' * hasattr(spec, 'folder')} is missing. Add it.")
+        raise HbenchError(f"The key `table`{' or `folder`' if hasattr(spec, 'folder') else ''} is missing. Add it.")
     if isinstance(spec, TouchSpec) and spec.table and spec.folder:
         raise HbenchError("Give either `table` or `folder`. A table's paths start from the task.toml.")
     if isinstance(spec, EegSpec) and spec.features and spec.channels:

@@ -7,7 +7,8 @@ import polars as pl
 
 from hbench.data.store import AnswerKey, Frozen
 from hbench.errors import some_of
-from hbench.kinds.eeg.duplicates import find_copies
+from hbench.kinds.eeg.duplicates import Copy, find_copies
+from hbench.kinds.eeg.giveaways import Screen, described
 from hbench.kinds.eeg.protocol import Subjects, folds
 from hbench.kinds.eeg.scoring import match_ratios
 from hbench.kinds.findings import majority_classes
@@ -15,7 +16,7 @@ from hbench.manifest import Finding, Track, counted
 from hbench.progress import track as progress
 from hbench.stats.classification import accuracy, balanced_accuracy
 
-MEDIA_CHECKS = "trials repeated across subjects"
+MEDIA_CHECKS = "repeated trials, and inputs that give a label away"
 FEW_TRIALS = 5
 
 
@@ -30,27 +31,39 @@ def of_key(key: AnswerKey) -> Iterator[Finding]:
     )
     yield from majority_classes(key)
     if "sr" in table.columns:
-        yield _match_ratio(table)
+        yield _match_ratio(key)
     yield from (_thin_classes(table, track) for track in key.manifest.tracks)
     yield from (_position_shortcut(table, track) for track in key.manifest.tracks)
 
 
 def of_media(frozen: Frozen) -> Iterator[Finding]:
-    subjects = Subjects(frozen)
-    copies = find_copies((name, subjects.trials(name)) for name in progress(folds(frozen.key), "Comparing trials"))
-    text = "No trial is repeated, value for value, in another subject."
-    if copies:
-        ids = {
-            (subject, position): name for name, subject, position in subjects.table["id", "subject", "position"].rows()
-        }
-        pairs = some_of(f"{ids[one]} and {ids[other]}" for one, other in copies)
-        text = f"{counted(len(copies), 'trial')} repeated in another subject: {pairs}."
-    yield Finding(topic="copies", text=text, figures={"copies across folds": len(copies)}, leak=bool(copies))
+    subjects, screen = Subjects(frozen), Screen()
+    names = progress(folds(frozen.key), "Comparing trials")
+    copies = find_copies(screen.watch((name, subjects.trials(name)) for name in names))
+    ids = {(subject, position): name for name, subject, position in subjects.table["id", "subject", "position"].rows()}
+    across = [copy for copy in copies if copy.across_subjects]
+    within = [copy for copy in copies if not copy.across_subjects]
+
+    def named(found: list[Copy], where: str) -> str:
+        pairs = some_of(f"{ids[copy.original]} and {ids[copy.repeat]} ({copy.evidence})" for copy in found)
+        return f"{counted(len(found), 'trial')} repeated {where}: {pairs}."
+
+    text = (
+        named(across, "in another subject") if across else "No trial is repeated, value for value, in another subject."
+    )
+    yield Finding(topic="copies", text=text, figures={"copies across folds": len(across)}, leak=bool(across))
+    if within:
+        text = f"{named(within, 'within a subject')} They count twice, and calibration may train on a tested trial."
+        yield Finding(topic="repeats", text=text, figures={"repeats within subjects": len(within)}, leak=True)
+    if found := screen.found(subjects.table):
+        text = f"{some_of(described(found, screen.names(subjects.details)))}."
+        yield Finding(topic="inputs", text=text, figures={"inputs that give a label away": len(found)}, leak=True)
 
 
-def _match_ratio(table: pl.DataFrame) -> Finding:
-    if set(table["ps"]).isdisjoint(table["sr"]):
-        return Finding(topic="match ratio", text="There is none: ps and sr have no class in common.")
+def _match_ratio(key: AnswerKey) -> Finding:
+    table, classes = key.table, {track.name: set(track.classes) for track in key.manifest.tracks}
+    if classes["ps"] != classes.get("sr"):
+        return Finding(topic="match ratio", text="There is none: ps and sr have different classes.")
     ratios = match_ratios(table)["match_ratio"].to_numpy()
     return Finding(
         topic="match ratio",

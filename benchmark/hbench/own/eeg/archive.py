@@ -5,14 +5,14 @@ import zlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any, Literal, TypeVar
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from hbench.errors import HbenchError, some_of
-from hbench.own.eeg.allowed import against_channel, against_name, without
+from hbench.own.eeg.inputs import ask_for_features, require_pinned_channels
 from hbench.own.eeg.trials import Trials, digest_of_values
 from hbench.own.labels import WHERE
 from hbench.own.names import listed
@@ -41,7 +41,7 @@ class Archive:
                 f"{path} unpacks to more than {MAX_BYTES // 10**9} GB, which is the limit. Save float32, or one "
                 ".fif file for each subject."
             )
-        self.saved = {member.filename.removesuffix(".npy").lower(): member for member in members}
+        self.saved = {member.filename.removesuffix(".npy").strip().lower(): member for member in members}
         self.names = their_names(renamed, ["X", "subject", "ps", "sr", "ch_names", "sfreq"])
         self.members = {name for name, theirs in self.names.items() if theirs in self.saved or name in renamed}
 
@@ -67,7 +67,7 @@ class Archive:
         return [None if cell != cell else as_text(cell).strip() or None for cell in cells]
 
 
-def read_archive(spec: EegSpec, path: Path) -> Trials:
+def read_archive(spec: EegSpec, root: Path, path: Path) -> Trials:
     archive = Archive(path, spec.columns)
     shape, dtype = archive.read("X", read_shape)
     if len(shape) not in (2, 3) or 0 in shape or dtype.kind not in "fiu":
@@ -75,47 +75,35 @@ def read_archive(spec: EegSpec, path: Path) -> Trials:
             f"X in {path} is {dtype} of the shape {shape}. It must be real numbers: trials x channels x samples, or "
             "trials x features."
         )
-    columns = ["subject", "ps", *["sr"] * ("sr" in archive.members)]
+    columns = ["subject", "ps", *(["sr"] if "sr" in archive.members else [])]
     labels = pl.DataFrame(
         {name: archive.texts(name, shape[0], "trials") for name in columns}, dict.fromkeys(columns, pl.String)
     ).with_columns(pl.Series(WHERE, [f"{path.name} X[{row}]" for row in range(shape[0])]))
 
-    notes: list[str] = []
     waveforms = len(shape) == 3
-    kept, details = _allowed(archive, spec, shape[1], waveforms, notes)
-    if waveforms:
-        details["sfreq"] = _sampling_rate(archive)
-
-    @cache
-    def values() -> NDArray[Any]:
-        whole = archive.read("X", read_array)
-        return whole if len(kept) == shape[1] else whole[:, kept]
-
-    return Trials(
-        labels,
-        lambda rows: values()[rows],
-        lambda: digest_of_values(values(), details),
-        "waveforms" if waveforms else "features",
-        details,
-        notes,
-    )
-
-
-def _allowed(
-    archive: Archive, spec: EegSpec, count: int, waveforms: bool, notes: list[str]
-) -> tuple[list[int], dict[str, Any]]:
-    key, against = ("channels", against_channel) if waveforms else ("features", against_name)
-    patterns = spec.channels or spec.features
+    inputs: Literal["waveforms", "features"] = "waveforms" if waveforms else "features"
+    key, patterns = "channels" if waveforms else "features", spec.channels or spec.features
+    rate: dict[str, Any] = {"sfreq": _sampling_rate(archive)} if waveforms else {}
+    whole = cache(lambda: archive.read("X", read_array))
     if "ch_names" not in archive.members:
         if patterns:
-            raise HbenchError(f"{archive.path} has no `ch_names`, so its {key} cannot be chosen by name. Add it.")
-        return list(range(count)), {}
-    names = [name or "" for name in archive.texts("ch_names", count, key)]
-    if patterns:
-        kept = listed(patterns, names, key.removesuffix("s"))
-    else:
-        kept = without(names, {name: against(name) for name in names}, key, notes)
-    return [index for index, name in enumerate(names) if name in kept], {"ch_names": kept}
+            raise HbenchError(f"{path} has no `ch_names`, so its {key} cannot be chosen by name. Add it.")
+        return Trials(labels, lambda rows: whole()[rows], lambda: digest_of_values(whole(), rate), inputs, rate)
+    names = [name or "" for name in archive.texts("ch_names", shape[1], key)]
+
+    def values_of(kept: list[str]) -> NDArray[Any]:
+        return whole() if kept == names else whole()[:, np.isin(names, kept)]
+
+    def digest_of(kept: list[str]) -> str:
+        return digest_of_values(values_of(kept), {"ch_names": kept} | rate)
+
+    if not patterns and not waveforms:
+        raise ask_for_features(spec, root, labels, names, names, whole(), digest_of)
+    kept = listed(patterns, names, key.removesuffix("s")) if patterns else names
+    if not patterns:
+        require_pinned_channels(spec, root, names, kept, digest_of)
+    values = cache(lambda: values_of(kept))
+    return Trials(labels, lambda rows: values()[rows], lambda: digest_of(kept), inputs, {"ch_names": kept} | rate)
 
 
 def _sampling_rate(archive: Archive) -> float | None:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hbench.errors import HbenchError
+from hbench.errors import HbenchError, some_of
 from hbench.extras import needs_extra
 from hbench.progress import track
 from hbench.tables import as_text
@@ -26,8 +26,12 @@ class EpochsFile:
     start: float
     """Of each epoch, in seconds from its event."""
     samples: int
-    events: list[str]
-    """The name of each epoch's event."""
+    events: list[tuple[str, ...]]
+    """For each epoch, the names of the events at its time zero."""
+    bad: list[str]
+    """The channels that are marked so."""
+    selection: list[int]
+    """Each epoch's number from before any was dropped."""
     metadata: dict[str, list[str | None]]
     """By column, in lower case."""
 
@@ -54,6 +58,14 @@ def describe_all(paths: Mapping[str, Path]) -> list[EpochsFile]:
     return files
 
 
+def metadata_column(files: list[EpochsFile], column: str, required: bool) -> list[str | None]:
+    """Of all the files' epochs. Empty if no file has it."""
+    lacking = [file.name for file in files if column not in file.metadata]
+    if lacking and (required or len(lacking) < len(files)):
+        raise HbenchError(f"The metadata of {some_of(lacking)} has no `{column}`. Add it, or label by a `table`.")
+    return [cell for file in files for cell in file.metadata.get(column, ())]
+
+
 def _is_eeglab(path: Path) -> bool:
     return path.suffix.lower() == ".set"
 
@@ -61,6 +73,7 @@ def _is_eeglab(path: Path) -> bool:
 def describe(path: Path, name: str) -> EpochsFile:
     with _opened(path, name) as epochs:
         names = {code: event for event, code in epochs.event_id.items()}
+        events: list[tuple[str, ...]] = [(str(names[code]),) for code in epochs.events[:, 2]]
         columns = () if epochs.metadata is None else epochs.metadata.astype(object).fillna("").items()
         return EpochsFile(
             path,
@@ -69,9 +82,30 @@ def describe(path: Path, name: str) -> EpochsFile:
             float(epochs.info["sfreq"]),
             float(epochs.tmin),
             len(epochs.times),
-            [str(names[code]) for code in epochs.events[:, 2]],
-            {str(column).lower(): [as_text(cell).strip() or None for cell in cells] for column, cells in columns},
+            _locking_events(path, events, epochs.info["sfreq"]) if _is_eeglab(path) else events,
+            list(epochs.info["bads"]),
+            epochs.selection.tolist(),
+            {
+                str(column).strip().lower(): [as_text(cell).strip() or None for cell in cells]
+                for column, cells in columns
+            },
         )
+
+
+def _locking_events(path: Path, joined: list[tuple[str, ...]], sfreq: float) -> list[tuple[str, ...]]:
+    """MNE joins the names of all events inside an epoch, and has no public way to their latencies."""
+    from mne.io.eeglab.eeglab import _bunchify, _check_load_mat
+
+    events = []
+    for epoch in _bunchify(_check_load_mat(str(path), None).get("epoch", [])):
+        names = [str(name) for name in np.atleast_1d(np.array(epoch.eventtype, object))]
+        if "eventlatency" in epoch:
+            samples = np.abs(np.array(epoch.eventlatency, float).ravel()) * sfreq / 1000
+            # Resampling leaves an event up to a sample from zero.
+            nearest = min(samples.min(initial=np.inf), 1) + 1e-6
+            names = [name for name, distance in zip(names, samples, strict=True) if distance <= nearest]
+        events.append(tuple(dict.fromkeys(names)))
+    return events if len(events) == len(joined) else joined
 
 
 @contextmanager

@@ -8,18 +8,18 @@ import polars as pl
 from numpy.typing import NDArray
 
 from hbench.errors import HbenchError, some_of
-from hbench.kinds.eeg.duplicates import find_copies
 from hbench.kinds.eeg.ring import subject_file
 from hbench.manifest import Fold, Track
 from hbench.own.dataset import Dataset
 from hbench.own.eeg.archive import read_archive
+from hbench.own.eeg.checks import check_trials
 from hbench.own.eeg.features import read_features
 from hbench.own.eeg.recordings import EPOCHS, read_recordings, recording_files
+from hbench.own.eeg.subjects import require_distinct
 from hbench.own.eeg.trials import LABELS, Trials, as_float32
 from hbench.own.labels import WHERE, classes_of, one_spelling, require_filled
 from hbench.own.paths import check_sizes, named_path
 from hbench.own.spec import EegSpec
-from hbench.own.splitting import report_copies
 from hbench.progress import track
 from hbench.task import Media
 
@@ -42,6 +42,7 @@ def read(spec: EegSpec, root: Path) -> Dataset:
     require_filled(trials.labels, LABELS)
     labels = one_spelling(one_spelling(trials.labels, ["subject"], notes), ["ps", "sr"], notes)
     rows = dict(labels.with_row_index().group_by("subject", maintain_order=True).agg("index").iter_rows())
+    require_distinct(rows)
     if len(rows) < FEWEST_SUBJECTS:
         raise HbenchError(
             f"Too few subjects: leaving one out needs at least {FEWEST_SUBJECTS}, and {spec.name} has {len(rows)} "
@@ -60,9 +61,8 @@ def read(spec: EegSpec, root: Path) -> Dataset:
             yield subject, values
 
     def check(notes: list[str]) -> list[Fold]:
-        if copies := find_copies(track(subjects(), "Checking trials", len(rows))):
-            pairs = (" and ".join(f"{labels[WHERE][rows[s][at]]} of {s}" for s, at in pair) for pair in copies)
-            report_copies(pairs, "subject", spec.copies or "refuse", notes)
+        in_turn = labels[[row for own in rows.values() for row in own]]
+        check_trials(spec, trials, in_turn, track(subjects(), "Checking trials", len(rows)), notes)
         return []
 
     def media() -> Media:
@@ -78,5 +78,7 @@ def _has_recordings(spec: EegSpec) -> bool:
 def _trials(spec: EegSpec, root: Path) -> Trials:
     if _has_recordings(spec):
         return read_recordings(spec, root)
+    if spec.subject_pattern:
+        raise HbenchError("`subject_pattern` is for the names of .fif and .set files. Remove it from task.toml.")
     path = named_path(root, "table", spec.table)
-    return read_archive(spec, path) if path.suffix.lower() == ".npz" else read_features(spec, path)
+    return (read_archive if path.suffix.lower() == ".npz" else read_features)(spec, root, path)

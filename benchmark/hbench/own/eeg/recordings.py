@@ -9,21 +9,21 @@ from numpy.typing import NDArray
 
 from hbench.errors import HbenchError, some_of
 from hbench.own.dataset import digest_of_named
-from hbench.own.eeg.allowed import against_channel, without
-from hbench.own.eeg.epochs import EpochsFile, describe_all
-from hbench.own.eeg.trials import LABELS, Trials, as_float32
-from hbench.own.labels import WHERE, folded, require_filled
+from hbench.own.eeg.epochs import EpochsFile, describe_all, metadata_column
+from hbench.own.eeg.inputs import LEFT_OUT, require_pinned_channels
+from hbench.own.eeg.joining import labels_from_table
+from hbench.own.eeg.subjects import subjects_of
+from hbench.own.eeg.trials import LABELS, SOURCE, Trials, as_float32
+from hbench.own.labels import WHERE
 from hbench.own.names import listed
 from hbench.own.paths import check_sizes, files_under, named_path
-from hbench.own.rows import read_rows, their_names
+from hbench.own.rows import their_names
 from hbench.own.spec import EegSpec
 
 EPOCHS = re.compile(r"\.(fif|fif\.gz|set)$", re.IGNORECASE)
 NAMED_AS_EPOCHS = re.compile(r"[-_]epo\.fif(\.gz)?$", re.IGNORECASE)
 LATER_PART = re.compile(r"epo-\d+\.fif|_split-(?!01_)\d+_|\.fdt$", re.IGNORECASE)
 """MNE reads these through the file that they continue."""
-SUBJECT = re.compile(r"(?<![a-z0-9])(sub-[a-z0-9]+|(s|subj?|subject|p|participant|vp)[-_ ]?\d+)", re.IGNORECASE)
-SITTING = re.compile(r"[-_ ](run|ses|session|block|day|part)[-_ ]?\d.*", re.IGNORECASE)
 MAX_FILE_BYTES = 4_000_000_000
 
 
@@ -52,11 +52,19 @@ def read_recordings(spec: EegSpec, root: Path) -> Trials:
     files = describe_all(paths)
     notes: list[str] = []
     channels = _channels(spec, files, notes)
+
+    def digest_of(kept: list[str]) -> str:
+        return digest_of_named(paths | parts, kept)
+
+    if not (spec.channels or spec.features):
+        require_pinned_channels(spec, root, list(_channel_types(files)), channels, digest_of)
+    places = [f"{file.name} epoch {number + 1}" for file in files for number in range(len(file.events))]
+    epochs = pl.DataFrame([subjects_of(spec, files, notes), pl.Series(WHERE, places, pl.String)]).with_row_index(SOURCE)
     if spec.folder and spec.table:
-        table = read_rows(named_path(root, "table", spec.table), spec.columns, ["subject", "ps"], ["sr"])
-        labels = _labels_from_table(files, table, spec.table)
+        labels = labels_from_table(files, epochs, named_path(root, "table", spec.table), spec.columns, notes)
     else:
-        labels = _labels_from_files(files, spec.columns, notes)
+        labels = _labels_from_files(files, epochs, spec.columns, notes)
+    order = labels[SOURCE].to_list()
     sources = np.repeat(np.arange(len(files)), [len(file.events) for file in files])
     starts = sources.searchsorted(np.arange(len(files)))
     latest: dict[int, NDArray[np.float32]] = {}
@@ -68,9 +76,9 @@ def read_recordings(spec: EegSpec, root: Path) -> Trials:
         return np.array(latest[index][row - starts[index]])
 
     return Trials(
-        labels,
-        lambda rows: np.stack([trial(row) for row in rows]),
-        lambda: digest_of_named(paths | parts, channels),
+        labels.drop(SOURCE),
+        lambda rows: np.stack([trial(order[row]) for row in rows]),
+        lambda: digest_of(channels),
         "waveforms",
         {"sfreq": files[0].sfreq, "ch_names": channels},
         notes,
@@ -79,13 +87,21 @@ def read_recordings(spec: EegSpec, root: Path) -> Trials:
 
 def _channels(spec: EegSpec, files: list[EpochsFile], notes: list[str]) -> list[str]:
     """In the first file's order. All files must have them, over the same stretch of time."""
-    first = files[0]
-    types = {name: kind for file in files for name, kind in file.channel_types.items()}
+    first, types = files[0], _channel_types(files)
+    reasons = {name: f"marked bad in {file.name}" for file in reversed(files) for name in file.bad}
     if patterns := spec.channels or spec.features:
-        channels = listed(patterns, list(types), "channel")
+        # Only its own name asks for a bad channel. A pattern such as "*" does not.
+        asked = {pattern.casefold() for pattern in patterns}
+        names = listed(patterns, list(types), "channel")
+        reasons = {name: why for name, why in reasons.items() if name.casefold() not in asked}
     else:
-        reasons = {name: against_channel(name) if kind == "eeg" else kind for name, kind in types.items()}
-        channels = without(list(types), reasons, "channels", notes)
+        names = list(types)
+        reasons |= {name: kind for name, kind in types.items() if kind != "eeg"}
+    explained = some_of((f"{name} ({reasons[name]})" for name in names if name in reasons), 12)
+    if not (channels := [name for name in names if name not in reasons]):
+        raise HbenchError(f"No channel is left for the model: {explained}. Repair them, or name them in `channels`.")
+    if explained:
+        notes.append(f"{LEFT_OUT}{explained}. Name the inputs in `channels` in task.toml to choose otherwise.")
     for file in files:
         if lacking := [name for name in channels if name not in file.channel_types]:
             raise HbenchError(
@@ -102,56 +118,29 @@ def _stretch(file: EpochsFile) -> str:
     return f"{file.samples} samples at {file.sfreq:g} Hz from {round(file.start, 4) + 0:g} s"
 
 
-def subject_named(name: str) -> str:
-    """From a path: a word such as sub-01 or S01, or else its first part, up to any run or session."""
-    if word := SUBJECT.search(name):
-        return word[0]
-    return SITTING.sub("", EPOCHS.sub("", NAMED_AS_EPOCHS.sub("", name.split("/")[0])))
+def _channel_types(files: list[EpochsFile]) -> dict[str, str]:
+    """A channel is EEG only if no file says otherwise."""
+    types = {name: kind for file in files for name, kind in file.channel_types.items()}
+    return types | {name: kind for file in files for name, kind in file.channel_types.items() if kind != "eeg"}
 
 
-def _frame(file: EpochsFile, subject_column: str) -> pl.DataFrame:
-    """Each epoch's subject and place."""
-    places = [f"{file.name} epoch {number}" for number in range(1, len(file.events) + 1)]
-    subjects = file.metadata.get(subject_column, [subject_named(file.name)] * len(places))
-    return pl.DataFrame({"subject": subjects, WHERE: places}, dict.fromkeys(["subject", WHERE], pl.String))
-
-
-def _labels_from_files(files: list[EpochsFile], renamed: dict[str, str], notes: list[str]) -> pl.DataFrame:
-    names = their_names(renamed, LABELS)
-    labels = pl.concat(_frame(file, names.get("subject", "")) for file in files)
-    for label, column in names.items():
-        lacking = [file.name for file in files if column not in file.metadata]
-        if lacking and (label in renamed or len(lacking) < len(files)):
-            raise HbenchError(f"The metadata of {some_of(lacking)} has no `{column}`. Add it, or label by a `table`.")
-        if not lacking:
-            cells = [cell for file in files for cell in file.metadata[column]]
+def _labels_from_files(
+    files: list[EpochsFile], labels: pl.DataFrame, renamed: dict[str, str], notes: list[str]
+) -> pl.DataFrame:
+    for label, column in their_names(renamed, LABELS).items():
+        if label != "subject" and (cells := metadata_column(files, column, label in renamed)):
             labels = labels.with_columns(pl.Series(label, cells, pl.String))
-        elif label == "subject":
-            notes.append(f"The subjects come from the files' names: {some_of(dict.fromkeys(labels[label]))}.")
     if "ps" not in labels.columns:
-        labels = labels.with_columns(ps=pl.Series([event for file in files for event in file.events], dtype=pl.String))
+        events = [names for file in files for names in file.events]
+        if unclear := [
+            f"{place} has {' and '.join(names) or 'none'}"
+            for place, names in zip(labels[WHERE], events, strict=True)
+            if len(names) != 1
+        ]:
+            raise HbenchError(
+                f"An epoch's class is its one event at 0 ms, but {some_of(unclear, 3)}. Remove the other events, or "
+                "give the labels in a `table`."
+            )
+        labels = labels.with_columns(ps=pl.Series([names[0].strip() or None for names in events], dtype=pl.String))
         notes.append(f"`ps` is each epoch's event: {some_of(labels['ps'].unique().sort(), 8)}.")
     return labels
-
-
-def _labels_from_table(files: list[EpochsFile], table: pl.DataFrame, name: str) -> pl.DataFrame:
-    """A subject's rows label that subject's epochs, in order."""
-    require_filled(table, LABELS)
-    epochs = pl.concat(_frame(file, "subject") for file in files)
-    require_filled(epochs, ["subject"])
-
-    def keyed(rows: pl.DataFrame) -> pl.DataFrame:
-        plain = {subject: re.sub(r"^(sub-)?0*(?=.)", "", folded(subject)) for subject in rows["subject"].unique()}
-        rows = rows.with_columns(match=pl.col("subject").replace_strict(plain))
-        return rows.with_columns(position=pl.int_range(pl.len()).over("match"))
-
-    epochs, table = keyed(epochs), keyed(table.select(c for c in (*LABELS, WHERE) if c in table.columns))
-    for match, subject in dict([*table["match", "subject"].rows(), *epochs["match", "subject"].rows()]).items():
-        recorded, labelled = ((rows["match"] == match).sum() for rows in (epochs, table))
-        if recorded != labelled:
-            raise HbenchError(
-                f"{name} has {labelled} rows for the subject {subject}, whose files have {recorded} epochs. Give each "
-                f"epoch one row; nothing is trimmed. The files' subjects: {some_of(dict.fromkeys(epochs['subject']))}."
-            )
-    joined = epochs.join(table.drop("subject", WHERE), on=["match", "position"], maintain_order="left")
-    return joined.drop("match", "position")

@@ -10,6 +10,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 LABELS = ("subject", "ps", "sr")
+SOURCE = "__source__"
+"""The column that counts the epochs of all files, in the order of the files."""
 
 
 @dataclass(frozen=True)
