@@ -1,6 +1,8 @@
 """Small synthetic data sets, saved as a lab would."""
 
 import csv
+import re
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +39,21 @@ def refused(*parts):
         frozen()
     for part in parts:
         assert part in str(caught.value)
+
+
+def paste_printed_line(*parts):
+    """As a user does with a refusal. Returns its message."""
+    with pytest.raises(HbenchError) as caught:
+        frozen()
+    message = str(caught.value)
+    assert all(part in message for part in parts), message
+    printed = tomllib.loads(re.search(r"^\w+ = .*", message, re.MULTILINE)[0])
+    write_task(**tomllib.loads(Path("task.toml").read_text()) | printed)
+    return message
+
+
+def inputs():
+    return frozen().open_media().details["ch_names"]
 
 
 def trials_of(subject):
@@ -85,7 +102,7 @@ def feature_lab(subjects=3, **keys):
             ps, sr = random.randint(2, size=2)
             rows.append([f"s{subject}", ("low", "high")[ps], ("low", "high")[sr], *random.normal(ps, 1, 2).round(5)])
     write_table(rows)
-    write_task(kind="eeg", table="table.csv", **keys)
+    write_task(kind="eeg", table="table.csv", **{"features": ["alpha", "n2_amp"]} | keys)
     return rows
 
 

@@ -6,34 +6,19 @@ import pandas as pd
 import pytest
 from scipy.io import savemat
 
-from hbench.own.eeg.recordings import subject_named
 from hbench.registry import find_task
-from own.labs import eeg_arrays, feature_lab, frozen, notes, refused, trials_of, write_table, write_task
-
-
-def inputs():
-    return frozen().open_media().details["ch_names"]
-
-
-def test_columns_that_could_carry_a_label_do_not_reach_the_model():
-    header, *rows = feature_lab()
-    random = np.random.RandomState(1)
-    extra = {
-        "trialNumber": random.rand(len(rows)),
-        "n": range(len(rows)),
-        "pain": [random.rand() + (row[2] == "high") for row in rows],
-        "joules": [2.5 + int(row[0][1]) + (row[1] == "high") for row in rows],
-        "comment": ["fine"] * len(rows),
-    }
-    write_table([[*header, *extra], *([*row, *more] for row, *more in zip(rows, *extra.values(), strict=True))])
-    assert inputs() == ["alpha", "n2_amp"]
-    assert all(f"{name} (" in notes() for name in extra)
-    np.testing.assert_allclose(trials_of("s1"), [row[3:] for row in rows[24:48]], rtol=1e-6)
-    write_task(kind="eeg", table="table.csv", features=["N2_*", "pain"])
-    assert inputs() == ["n2_amp", "pain"]
-    assert "without error: pain" in notes()
-    write_task(kind="eeg", table="table.csv", features=["ps"])
-    refused("no feature 'ps'")
+from own.labs import (
+    eeg_arrays,
+    feature_lab,
+    frozen,
+    inputs,
+    notes,
+    paste_printed_line,
+    refused,
+    trials_of,
+    write_table,
+    write_task,
+)
 
 
 def test_decimal_commas_and_letter_case_give_the_same_task():
@@ -42,7 +27,7 @@ def test_decimal_commas_and_letter_case_give_the_same_task():
     saved = [[str(cell).replace(".", ",") for cell in row] for row in rows]
     saved[0][0], saved[1][0], saved[2][1] = "Participant", "S0", saved[2][1].upper()
     write_table(saved, delimiter=";")
-    write_task(kind="eeg", table="table.csv", columns={"subject": "participant"})
+    write_task(kind="eeg", table="table.csv", columns={"subject": "participant"}, features=["*"])
     assert (frozen().key.digest, frozen().media_digest) == (clean.key.digest, clean.media_digest)
 
 
@@ -61,10 +46,13 @@ def test_too_few_subjects_and_a_subject_pasted_twice():
     refused("table.csv row 2 of s0 and table.csv row 50 of s2")
 
 
-def test_an_archive_keeps_each_trial_with_its_label_and_drops_the_trigger():
+def test_an_archive_keeps_each_trial_with_its_label_and_refuses_the_trigger():
     arrays = eeg_arrays() | {"subject": np.tile([10, 2, 1], 6), "ch_names": np.array([b"Fz", b"STI 014", b"Pz"])}
+    arrays["X"][:, 1] = np.arange(20) == 5
+    arrays["X"][::2, 1] *= 2
     np.savez_compressed("eeg.npz", **arrays)
     write_task(kind="eeg", table="eeg.npz")
+    paste_printed_line("`STI 014` gives `ps` away")
     np.testing.assert_array_equal(trials_of("2"), arrays["X"][1::3, ::2])
     assert frozen().key.table.filter(subject="2").sort("position")["ps"].to_list() == list(arrays["ps"][1::3])
     assert frozen().open_media().details == {"ch_names": ["Fz", "Pz"], "sfreq": 100.0}
@@ -83,6 +71,9 @@ def with_trial(row, values):
         ({"ps": eeg_arrays()["ps"].astype(object)}, "never loaded"),
         ({"ps": np.arange(18) / 7}, "bin a rating"),
         ({"ps": np.r_[np.nan, np.arange(17) % 2]}, "`ps` is empty in eeg.npz X[0]"),
+        ({"sr": np.array(["cold", "n/a", "warm"] * 6)}, "eeg.npz X[1]"),
+        ({"subject": np.repeat(["sub-1_ses-a", "sub-1_ses-b", "sub-2"], 6)}, "seem to be one person"),
+        ({"subject": np.repeat(["01", "1", "2"], 6)}, "01 and 1 seem to be one person"),
         ({"sfreq": 0}, "one positive number"),
         ({"X": np.zeros(18)}, "trials x channels x samples"),
         (with_trial(7, 1e300), "not finite are in eeg.npz X[7]"),
@@ -95,7 +86,7 @@ def test_a_faulty_archive_is_explained(change, message):
     refused(message)
 
 
-def save_fif(name, seed, metadata=None, order=("Fz", "Cz", "EOG", "STI 014"), sfreq=100.0):
+def save_fif(name, seed, metadata=None, order=("Fz", "Cz", "EOG", "STI 014"), sfreq=100.0, bad=()):
     """Returns the microvolts of Fz and Cz."""
     mne = pytest.importorskip("mne")
     types = {"Fz": "eeg", "Cz": "eeg", "EOG": "eog", "STI 014": "stim"}
@@ -108,6 +99,7 @@ def save_fif(name, seed, metadata=None, order=("Fz", "Cz", "EOG", "STI 014"), sf
         metadata=metadata and pd.DataFrame(metadata),
         verbose="error",
     )
+    epochs.info["bads"] = list(bad)
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     epochs.pick(list(order)).save(name, overwrite=True, verbose="error")
     return values[:, :2]
@@ -137,7 +129,7 @@ def test_one_fif_labelled_by_its_metadata():
     assert frozen().key.table.filter(subject="2").sort("position")["ps", "sr"].rows() == [("32", "64"), ("64", "64")]
 
 
-def save_set(name, seed):
+def save_set(name, seed, inside=None):
     """As EEGLAB's pop_saveset does: microvolts, channels x samples x trials, in an .fdt beside the .set."""
     values = np.random.RandomState(seed).randn(3, 20, 6).astype("<f4")
     Path(name).with_suffix(".fdt").write_bytes(values.tobytes("F"))
@@ -154,6 +146,12 @@ def save_set(name, seed):
         "event": np.rec.fromarrays([types, np.arange(6) * 20.0 + 1, np.arange(6) + 1.0], names="type,latency,epoch"),
         "epoch": np.rec.fromarrays([np.arange(6) + 1.0, np.zeros(6), types], names="event,eventlatency,eventtype"),
     }
+    if inside:  # Each epoch's events, as (name, milliseconds).
+        dataset["epoch"] = np.empty(6, [("eventtype", object), ("eventlatency", object)])
+        for number, events in enumerate(inside):
+            dataset["epoch"][number] = tuple(np.array(column, object) for column in zip(*events, strict=True))
+        flat = [(kind, 20 * number + 1 + ms // 10) for number, events in enumerate(inside) for kind, ms in events]
+        dataset["event"] = np.rec.fromrecords(flat, names="type,latency")
     savemat(name, {"EEG": dataset}, appendmat=False)
     return values.transpose(2, 0, 1)[:, :2]
 
@@ -164,7 +162,8 @@ def test_eeglab_sets_labelled_by_a_table():
     saved = [save_set(f"eeg/P{number}_clean.set", number) for number in (1, 2, 3)]
     rows = [[f"p{n}", ("low", "high")[t % 2], ("low", "high")[t < n]] for n in (3, 1, 2) for t in range(6)]
     write_table([["subject", "ps", "sr"], *rows])
-    write_task(kind="eeg", folder="eeg", table="table.csv")
+    write_task(kind="eeg", folder="eeg", table="table.csv", channels=["?z"])
+    paste_printed_line("3 subjects: P1, P2, P3")
     np.testing.assert_allclose(trials_of("P2"), saved[1], rtol=1e-5)
     assert frozen().key.table.filter(subject="P2").sort("position")["sr"].to_list() == ["high"] * 2 + ["low"] * 4
     before = find_task("task.toml").fingerprint
@@ -174,17 +173,40 @@ def test_eeglab_sets_labelled_by_a_table():
     refused("table.csv has 5 rows for the subject P2, whose files have 6 epochs")
 
 
-@pytest.mark.parametrize(
-    ("name", "subject"),
-    [
-        ("exp1_S07_clean.set", "S07"),
-        ("heat/sub-a1_run-2_epo.fif", "sub-a1"),
-        ("ann_run2-epo.fif", "ann"),
-        ("07/a.set", "07"),
-    ],
-)
-def test_the_subject_in_a_file_name(name, subject):
-    assert subject_named(name) == subject
+def test_an_eeglab_epoch_has_the_class_of_its_event_at_zero():
+    pytest.importorskip("mne")
+    Path("eeg").mkdir()
+    inside = [[("cold", 0)], [("cue", -5), ("warm", 0)], [("cold", 0), ("warm", 90)]]
+    inside += [[("warm", 0), ("press", 40)], [("cold", 3)], [("warm", 0)]]
+    for number in (1, 2, 3):
+        save_set(f"eeg/sub-{number}.set", number, inside)
+    write_task(kind="eeg", folder="eeg")
+    assert frozen().key.table.filter(subject="sub-2").sort("position")["ps"].to_list() == ["cold", "warm"] * 3
+    save_set("eeg/sub-3.set", 3, [[("press", 80)], [("stim", 0), ("warm", 0)], *inside[2:]])
+    refused("sub-3.set epoch 1 has none", "epoch 2 has stim and warm")
+
+
+def test_a_bad_channel_reaches_a_model_only_by_its_name(cli):
+    for number in (1, 2, 3):
+        save_fif(f"eeg/sub-{number}_epo.fif", number, bad=["Fz"] if number == 2 else [])
+    for keys, expected in (({}, ["Cz"]), ({"channels": ["*z"]}, ["Cz"]), ({"channels": ["fz", "C*"]}, ["Fz", "Cz"])):
+        write_task(kind="eeg", folder="eeg", **keys)
+        assert inputs() == expected
+        assert ("Fz (marked bad in sub-2_epo.fif)" in notes()) == (expected == ["Cz"])
+    cli("data", "freeze", "task.toml")
+    pinned = json.loads(Path("task.frozen.json").read_text())
+    pinned["choices"]["notes"] = ["Not given to the model: EOG (eog), STI 014 (stim). List the inputs."]
+    Path("task.frozen.json").write_text(json.dumps(pinned))
+    write_task(kind="eeg", folder="eeg", title="Frozen while bad channels were kept")
+    paste_printed_line('channels = ["Fz", "Cz"]')
+    assert frozen().media_digest == pinned["media_digest"]
+
+
+@pytest.mark.parametrize("word", ["n/a", "NA", float("nan")])
+def test_a_missing_label_in_metadata_is_refused(word):
+    save_fif("all-epo.fif", 0, {"subject": [1, 1, 2, 2, 3, 3], " SR": ["cold", "warm", word, "warm", "cold", "warm"]})
+    write_task(kind="eeg", table="all-epo.fif")
+    refused("`sr`", "all-epo.fif epoch 3")
 
 
 def test_real_trials(mirror, cli):

@@ -60,7 +60,8 @@ def by_subject(labels: pl.DataFrame) -> list[Rows]:
 
 def in_features(values: Values, labels: pl.DataFrame) -> dict[int, str]:
     """The evidence against each column that has any. A row of `labels` is a trial, in time order within a subject."""
-    subjects, found = by_subject(labels), {}
+    subjects = by_subject(labels)
+    found: dict[int, str] = {}
     needed = log(values.shape[1] / CHANCE)
     for label, names, classes in _labels(labels):
         for scope, groups in (("over all subjects", [np.arange(len(values))]), ("within subjects", subjects)):
@@ -170,7 +171,8 @@ def _levels(column: Values) -> Rows | None:
 
 def _codes(values: Values, labels: pl.DataFrame) -> dict[int, str]:
     """Columns whose few levels each stand for one class, in any order and with a few slips."""
-    subjects, found = by_subject(labels), {}
+    subjects = by_subject(labels)
+    found: dict[int, str] = {}
     needed = log(values.shape[1] / CHANCE)
     for label, names, classes in _labels(labels):
         varies = any(_is_mixed(classes[rows]) for rows in subjects)

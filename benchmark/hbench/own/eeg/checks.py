@@ -1,6 +1,7 @@
 """What is refused in the trials themselves, whatever file they came from. One subject is in memory at a time."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,8 @@ from hbench.own.eeg.inputs import line
 from hbench.own.eeg.trials import Trials
 from hbench.own.labels import WHERE
 from hbench.own.spec import EegSpec
+
+SHOWN = 8
 
 
 def check_trials(
@@ -69,11 +72,11 @@ def _check_inputs(spec: EegSpec, trials: Trials, found: Mapping[int, str], names
             raise unknown_name("input to trust called", name, names)
     if not (refused := {column: why for column, why in found.items() if names[column].casefold() not in trusted}):
         return
-    message = (
-        f"{some_of(giveaways.described(refused, names))}. A model would be scored on that, and not on the EEG. "
-        "An input that truly comes from the EEG alone can be named in `trusted`. Otherwise, "
-    )
     rest = [name for column, name in enumerate(names) if column not in refused]
-    if rest and "ch_names" in trials.details:
-        raise HbenchError(f"{message}leave it out, with this in task.toml:\n{line(key, rest)}")
-    raise HbenchError(f"{message}remove it from the data.")
+    can_list = rest and "ch_names" in trials.details
+    remedy = f"Leave it out, with this in task.toml:\n{line(key, rest)}" if can_list else "Remove it from the data."
+    evidence = "".join(f"\n  {text}" for text in islice(giveaways.described(refused, names), SHOWN))
+    raise HbenchError(
+        f"A model would not be scored on EEG alone, because of {len(refused):,} of its {key}:{evidence}\n"
+        f"Only what truly is EEG may stay, by its name in `trusted`. {remedy}"
+    )

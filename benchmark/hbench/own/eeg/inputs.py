@@ -17,7 +17,7 @@ from hbench.errors import HbenchError, some_of
 from hbench.kinds.eeg.giveaways import by_subject, in_features
 from hbench.manifest import Manifest
 from hbench.own.eeg.trials import LABELS
-from hbench.own.labels import one_spelling, require_filled
+from hbench.own.labels import classes_of, one_spelling, require_filled
 from hbench.own.spec import EegSpec
 
 Digest = Callable[[list[str]], str]
@@ -47,6 +47,8 @@ def ask_for_features(
         return HbenchError(f"{start} Beside the labels, none has a number in every row: {some_of(names) or 'none'}.")
     require_filled(labels, LABELS)
     labels = one_spelling(one_spelling(labels, ["subject"], []), ["ps", "sr"], [])
+    for label in (name for name in ("ps", "sr") if name in labels.columns):
+        classes_of(labels, label)  # Refuses a measurement, each of whose values would be searched for as a class.
     with np.errstate(all="ignore"):
         refused = {numeric[column]: why for column, why in in_features(values, labels).items()}
     subjects = by_subject(labels)

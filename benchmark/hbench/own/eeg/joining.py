@@ -1,23 +1,27 @@
 """Which row of a table labels which epoch: by named columns, and by position only within one file."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path, PurePosixPath
 
 import polars as pl
 
 from hbench.errors import HbenchError, some_of
 from hbench.own.eeg.epochs import EpochsFile
+from hbench.own.eeg.inputs import line
 from hbench.own.eeg.subjects import entity, plain
 from hbench.own.eeg.trials import LABELS, SOURCE
 from hbench.own.labels import WHERE, folded, require_filled
 from hbench.own.rows import read_rows
+from hbench.tables import ROW
 
 ENTITIES = {"session": "ses", "task": "task", "run": "run"}
 """The part of a BIDS name that each column matches."""
 FRACTION = r"^-?\d*[.,]\d*[1-9]"
+FEWEST_TO_COUNT = 12
+"""Fewer different numbers in a row could be ratings."""
 Key = tuple[str, ...]
 
 
@@ -117,6 +121,18 @@ def _file_named(typed: str, names: set[str]) -> str:
     return found[0] if len(found) == 1 else typed
 
 
+def _counts_out_of_order(column: pl.Series) -> bool:
+    numbers = column.cast(pl.Int64, strict=False)
+    if numbers.has_nulls() or not numbers.is_unique().all() or numbers.is_sorted():
+        return False
+    ranks = numbers.sort().to_list()
+    return column.name == "trial" or (len(ranks) >= FEWEST_TO_COUNT and ranks[-1] - ranks[0] < 1.25 * len(ranks))
+
+
+def _runs(names: list[str]) -> int:
+    return sum(1 for _ in groupby(names))
+
+
 @dataclass(frozen=True)
 class Join:
     table: pl.DataFrame
@@ -167,11 +183,11 @@ class Join:
         """By the column `epoch`, if there is one."""
         order = list(range(len(cells)))
         if "epoch" not in cells.columns:
-            trials = cells.get_column("trial", default=pl.Series([None])).cast(pl.Float64, strict=False)
-            if not trials.has_nulls() and trials.is_unique().all() and not trials.is_sorted():
+            if counter := next(filter(_counts_out_of_order, cells.drop(*LABELS, ROW, strict=False)), pl.Series()).name:
                 raise HbenchError(
-                    f"The rows of the {who} in {self.name} are not in the order of `trial`. If it does not count the "
-                    'epochs, rename it. If it does, add this at the top of task.toml:\ncolumns = { epoch = "trial" }'
+                    f"The rows of the {who} in {self.name} are not in the order of `{counter}`. If it does not count "
+                    "the epochs, add a column `epoch` that does. If it does, add this at the top of task.toml:\n"
+                    f"columns = {{ {line('epoch', counter)} }}"
                 )
             return order
         numbers = cells["epoch"].cast(pl.Float64, strict=False)
@@ -192,9 +208,15 @@ class Join:
         return numbers.arg_sort().to_list()
 
     def _check_events(self, cells: pl.DataFrame, epochs: list[Epoch]) -> None:
-        """Where the events are named as the classes are, they show whether the rows are in the epochs' order."""
+        """Where the events can be told to be the classes, they show whether the rows are in the epochs' order."""
         events = [folded("/".join(epoch.file.events[epoch.number])) for epoch in epochs]
         classes = [folded(name) for name in cells["ps"]]
+        same_counts = sorted(Counter(events).values()) == sorted(Counter(classes).values())
+        if same_counts and _runs(classes) == len(set(classes)) < _runs(events):
+            raise HbenchError(
+                f"The rows from {cells[WHERE][0]} on are sorted by `ps`, and the events of {epochs[0].file.name} are "
+                "not. Number each row's epoch in a column `epoch`."
+            )
         if set(events) == set(classes) and events != classes:
             at = next(at for at, event in enumerate(events) if event != classes[at])
             raise HbenchError(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from os.path import commonprefix
 
 import polars as pl
 
@@ -81,16 +82,20 @@ def _matched(pattern: str, path: str) -> str:
 def _options(paths: list[str]) -> Iterator[str]:
     """A line for each word that differs between the paths, with the subjects that it would give."""
     split = [re.split(r"([-_/. ])", path) for path in paths]
-    words = [column[0] if len(set(column)) == 1 else "*" for column in zip(*split, strict=False)]
+    columns = list(zip(*split, strict=False))
+    words = [column[0] if len(set(column)) == 1 else "*" for column in columns]
     options: dict[tuple[str, ...], str] = {}
-    for at in range(0, len(words) - 2, 2):
-        if words[at] == "*":
+    for at in (at for at in range(0, len(words) - 2, 2) if words[at] == "*"):
+        shapes = [[*words[:at], SUBJECT, words[at + 1]]]
+        if at and split[0][at].isdigit() and words[at - 2].isalpha() and words[at - 1] != "/":
             # A number keeps the word before it, as in "subject_01".
-            numbered = at > 0 and split[0][at].isdigit() and words[at - 2].isalpha() and words[at - 1] != "/"
-            before, after = words[: at - 2 if numbered else at], words[at + 1 : at + (3 if numbered else 2)]
-            pattern = re.sub(r"\*+", "*", "".join([*before, SUBJECT, *after, "*"]))
-            if pattern.count("*") <= MOST_STARS and all(subjects := tuple(_matched(pattern, path) for path in paths)):
+            shapes.insert(0, [*words[: at - 2], SUBJECT, words[at + 1], commonprefix(columns[at + 2])])  # noqa: RUF071 (words)
+        for shape in shapes:
+            pattern = re.sub(r"\*+", "*", "".join([*shape, "*"]))
+            subjects = tuple(_matched(pattern, path) for path in paths) if pattern.count("*") <= MOST_STARS else ()
+            if all(subjects) and len(set(subjects)) == len(set(columns[at])):
                 options.setdefault(subjects, pattern)
+                break
     for subjects in sorted(options, key=lambda subjects: -len(set(subjects))):
         people = dict.fromkeys(subjects)
         yield f"{line('subject_pattern', options[subjects])}  # {len(people)} subjects: {some_of(people, 4)}"
