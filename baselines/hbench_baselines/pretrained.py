@@ -6,6 +6,7 @@ A `name` is a Hub repository or a folder. A `model_class` is a name in transform
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pickle import UnpicklingError
 from typing import Any
 
@@ -16,6 +17,7 @@ from transformers.utils import logging
 
 from hbench.errors import HbenchError, some_of
 from hbench.progress import console
+from hbench_baselines.gpu_memory import require_gpu_memory, weight_bytes
 from hbench_baselines.torch_support import downloading
 
 UNUSED_HEADS = ("pooler.", "masked_spec_embed")
@@ -49,7 +51,15 @@ def load_config(name: str, model_class: str) -> Any:
     return config
 
 
+def pretrained_bytes(name: str, model_class: str = "AutoModel", precision: str = "float32") -> int:
+    """The size of a model's weights, from its configuration alone."""
+    loader, config = getattr(transformers, model_class), load_config(name, model_class)
+    build = partial(loader.from_config, trust_remote_code=False) if model_class.startswith("Auto") else loader
+    return weight_bytes(lambda: build(config), getattr(torch, precision))
+
+
 def frozen_model(name: str, device: torch.device, model_class: str = "AutoModel", precision: str = "float32") -> Any:
+    require_gpu_memory(device, name, lambda: pretrained_bytes(name, model_class, precision), "Choose a smaller model")
     options = {"config": load_config(name, model_class), "dtype": precision, "weights_only": True}
     # On meeting a .bin, transformers would ask a service to open a pull request on that repository.
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")

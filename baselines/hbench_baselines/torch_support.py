@@ -1,12 +1,16 @@
 """What every torch baseline needs: a device, pretrained weights, and a digest of them."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
 import torch
 
 from hbench.errors import HbenchError, UnavailableError
+
+T = TypeVar("T")
+CPU_BATCH = 8  # Its activations fit a processor's cache better than a whole batch's.
 
 
 def choose_device(name: str | None) -> torch.device:
@@ -18,6 +22,13 @@ def choose_device(name: str | None) -> torch.device:
     except (RuntimeError, AssertionError) as error:
         reason = str(error).splitlines()[0]
         raise HbenchError(f"The device {name!r} cannot be used ({reason}). Try --device cpu.") from error
+
+
+@torch.no_grad()
+def in_pieces(encode: Callable[[Sequence[T]], torch.Tensor], items: Sequence[T], device: torch.device) -> torch.Tensor:
+    """`encode(items)`, returned on the CPU."""
+    size = CPU_BATCH if device.type == "cpu" else len(items)
+    return torch.cat([encode(items[start : start + size]) for start in range(0, len(items), size)]).cpu()
 
 
 @contextmanager

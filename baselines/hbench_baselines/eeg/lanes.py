@@ -7,6 +7,8 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor
 
+from hbench_baselines.gpu_memory import free_gpu_memory, require_gpu_memory
+
 STEPS_BEFORE_CAPTURE = 3
 WORKING_BYTES = 3 * 10**9
 """What one fold needs beside its trials: an estimate, not measured on a GPU."""
@@ -90,8 +92,8 @@ def folds_that_fit(device: torch.device, trial_bytes: int) -> int:
     """On a GPU, each fold has its own copy of its trials. On the CPU, they share them."""
     if device.type != "cuda":
         return sys.maxsize
-    torch.cuda.empty_cache()
-    return max(1, torch.cuda.mem_get_info(device)[0] // (trial_bytes + WORKING_BYTES))
+    require_gpu_memory(device, "A fold's copy of its trials", lambda: trial_bytes, "Use fewer channels or samples")
+    return max(1, free_gpu_memory(device) // (trial_bytes + WORKING_BYTES))
 
 
 def open_lane(device: torch.device, seed: int) -> Lane:

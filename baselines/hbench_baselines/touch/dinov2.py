@@ -32,7 +32,7 @@ def dinov2_tower(name: str, device: torch.device) -> ImageTower:
         attention="attention",
         width=2 * model.config.hidden_size,
         device=device,
-        recipe=(Path(__file__),),
+        recipe=(Path(__file__), model.config.to_json_string()),
     )
 
 

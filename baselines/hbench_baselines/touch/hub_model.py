@@ -10,8 +10,40 @@ from transformers import AutoProcessor
 
 from hbench.errors import HbenchError
 from hbench_baselines.pretrained import from_pretrained, frozen_model
-from hbench_baselines.torch_support import choose_device
+from hbench_baselines.torch_support import choose_device, in_pieces
 from hbench_baselines.touch.framing import framing
+
+
+class ImageTextModel:
+    """A loaded model, frozen and in float32, with its processor."""
+
+    def __init__(self, name: str, device: torch.device) -> None:
+        self.name, self.device = name, device
+        self.module = frozen_model(name, device)
+        if not (hasattr(self.module, "get_image_features") and hasattr(self.module, "get_text_features")):
+            raise HbenchError(
+                f"{name} is a {type(self.module).__name__}, which does not embed both images and texts. "
+                "Choose a model such as CLIP or SigLIP."
+            )
+        self.processor = from_pretrained(AutoProcessor, name)
+
+    def encode_images(self, images: Sequence[Image]) -> torch.Tensor:
+        return self._embed(self.module.get_image_features, images=list(images))
+
+    def encode_text(self, texts: Sequence[str]) -> torch.Tensor:
+        # SigLIP reads the last position, so it needs the full length that it was trained with.
+        length = min(
+            self.module.config.get_text_config().max_position_embeddings, self.processor.tokenizer.model_max_length
+        )
+        return self._embed(
+            self.module.get_text_features, text=list(texts), padding="max_length", truncation=True, max_length=length
+        )
+
+    @torch.no_grad()
+    def _embed(self, features: Any, **inputs: object) -> torch.Tensor:
+        tensors = self.processor(**inputs, return_tensors="pt").to(self.device)
+        embeddings: torch.Tensor = features(**tensors, return_dict=True).pooler_output
+        return embeddings
 
 
 class HubModel:
@@ -23,38 +55,15 @@ class HubModel:
         self._device = choose_device(device)
 
     @cached_property
-    def _model(self) -> Any:
-        model = frozen_model(self._name, self._device)
-        if not (hasattr(model, "get_image_features") and hasattr(model, "get_text_features")):
-            raise HbenchError(
-                f"{self._name} is a {type(model).__name__}, which does not embed both images and texts. "
-                "Choose a model such as CLIP or SigLIP."
-            )
-        return model
-
-    @cached_property
-    def _processor(self) -> Any:
-        return from_pretrained(AutoProcessor, self._name)
+    def _model(self) -> ImageTextModel:
+        return ImageTextModel(self._name, self._device)
 
     @property
     def parameters(self) -> int:
-        return int(self._model.num_parameters())
+        return int(self._model.module.num_parameters())
 
     def encode_touch(self, images: Sequence[Image]) -> torch.Tensor:
-        return self._embed(self._model.get_image_features, images=[self._frame(image) for image in images])
+        return in_pieces(self._model.encode_images, [self._frame(image) for image in images], self._device)
 
     def encode_text(self, texts: Sequence[str]) -> torch.Tensor:
-        # SigLIP reads the last position, so it needs the full length that it was trained with.
-        length = min(
-            self._model.config.get_text_config().max_position_embeddings,
-            self._processor.tokenizer.model_max_length,
-        )
-        return self._embed(
-            self._model.get_text_features, text=list(texts), padding="max_length", truncation=True, max_length=length
-        )
-
-    @torch.no_grad()
-    def _embed(self, features: Any, **inputs: object) -> torch.Tensor:
-        tensors = self._processor(**inputs, return_tensors="pt").to(self._device)
-        embeddings: torch.Tensor = features(**tensors, return_dict=True).pooler_output
-        return embeddings.cpu()
+        return in_pieces(self._model.encode_text, texts, self._device)

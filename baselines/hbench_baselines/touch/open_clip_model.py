@@ -12,11 +12,11 @@ import torch
 from PIL.Image import Image
 
 from hbench.errors import HbenchError, some_of
-from hbench_baselines.torch_support import choose_device, downloading
+from hbench_baselines.gpu_memory import require_gpu_memory, weight_bytes
+from hbench_baselines.torch_support import choose_device, downloading, in_pieces
 from hbench_baselines.touch.clip_conventions import DEFAULT, Conventions, conventions_of_file
 from hbench_baselines.touch.framing import framing
 
-CPU_BATCH = 16  # Its activations fit a processor's cache better than a whole batch's.
 RANDOM = "random"
 TINY = "tiny"
 """Our own architecture of 1.8 million parameters, for trying a pipeline without a network."""
@@ -30,6 +30,11 @@ class Clip:
     prepare: Callable[[Image], torch.Tensor]
     tokenizer: Callable[[list[str]], torch.Tensor]
     device: torch.device
+
+    def encode_images(self, images: Sequence[Image]) -> torch.Tensor:
+        pixels = torch.stack([self.prepare(image) for image in images])
+        embeddings: torch.Tensor = self.module.encode_image(pixels.to(self.device))
+        return embeddings
 
     def encode_text(self, texts: Sequence[str]) -> torch.Tensor:
         embeddings: torch.Tensor = self.module.encode_text(self.tokenizer(list(texts)).to(self.device))
@@ -76,17 +81,21 @@ class ClipName:
     def load(self, device: torch.device, preprocess: str = "own", seed: int = 0) -> Clip:
         frame = framing(preprocess)
         with downloading(f"{self.architecture}/{self.weights}"):
+            require_gpu_memory(device, self.architecture, self.weight_bytes, "Choose a smaller architecture")
             module, transform = self._create(self._file(), seed)
             tokenizer = open_clip.get_tokenizer(self.architecture)
         module.to(device).eval().requires_grad_(False)
         return Clip(module, lambda image: transform(frame(image)), tokenizer, device)
+
+    def weight_bytes(self) -> int:
+        return weight_bytes(lambda: self._create(None, seed=0, device="meta")[0])
 
     def _file(self) -> str | None:
         if source := open_clip.get_pretrained_cfg(self.architecture, self.weights):
             return str(open_clip.download_pretrained(source))
         return None if self.weights == RANDOM else self.weights
 
-    def _create(self, file: str | None, seed: int) -> tuple[Any, Callable[[Image], torch.Tensor]]:
+    def _create(self, file: str | None, seed: int, device: str = "cpu") -> tuple[Any, Callable[[Image], torch.Tensor]]:
         # OpenCLIP logs what `caveat` and our errors already say.
         logger = logging.getLogger("open_clip.factory")
         was_disabled, logger.disabled = logger.disabled, True
@@ -96,6 +105,7 @@ class ClipName:
                 module, _, transform = open_clip.create_model_and_transforms(
                     self.architecture,
                     pretrained=file,
+                    device=device,
                     pretrained_text=False,
                     weights_only=True,
                     force_quick_gelu=self.conventions.quick_gelu,
@@ -138,11 +148,8 @@ class OpenClip:
     def parameters(self) -> int:
         return sum(parameter.numel() for parameter in self._clip.module.parameters())
 
-    @torch.no_grad()
     def encode_touch(self, images: Sequence[Image]) -> torch.Tensor:
-        pixels = torch.stack([self._clip.prepare(image) for image in images])
-        pieces = pixels.to(self._device).split(CPU_BATCH if self._device.type == "cpu" else len(pixels))
-        return torch.cat([self._clip.module.encode_image(piece) for piece in pieces]).cpu()
+        return in_pieces(self._clip.encode_images, images, self._device)
 
     @torch.no_grad()
     def encode_text(self, texts: Sequence[str]) -> torch.Tensor:

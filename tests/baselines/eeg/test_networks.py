@@ -157,7 +157,7 @@ def test_folds_together_equal_folds_one_by_one(recordings, monkeypatch, room):
         assert same_weights(model, small().fit(**keywords))
 
 
-@pytest.mark.parametrize(("free_gigabytes", "expected"), [(80, 10), (24, 3), (4, 1)])
+@pytest.mark.parametrize(("free_gigabytes", "expected"), [(80, 10), (24, 3), (6, 1)])
 def test_a_smaller_gpu_takes_fewer_folds_at_once(monkeypatch, free_gigabytes, expected):
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (free_gigabytes * 10**9, 80 * 10**9))
     assert folds_that_fit(torch.device("cuda"), 5 * 10**9) == expected

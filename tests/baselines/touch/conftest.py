@@ -1,3 +1,5 @@
+from functools import cache
+
 import av
 import numpy as np
 import pytest
@@ -77,6 +79,33 @@ def tiny_towers(tmp_path_factory):
     transformers.BertModel(text).save_pretrained(folder / "text")
     transformers.BertTokenizer(vocab={word: index for index, word in enumerate(words)}).save_pretrained(folder / "text")
     return folder / "image", folder / "text"
+
+
+@pytest.fixture(scope="session")
+def image_text_model(tiny_towers, tmp_path_factory):
+    """Saves a random model of one of transformers' families. Returns its folder, itself and its processor."""
+    import torch
+    import transformers
+
+    @cache
+    def make(family):
+        torch.manual_seed(0)
+        shape = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2}
+        text = {**shape, "vocab_size": 11, "max_position_embeddings": 12, "bos_token_id": 2, "eos_token_id": 3}
+        images = getattr(transformers, f"{family}ImageProcessor")()
+        vision = {"image_size": 384 if family == "Blip" else 224, "patch_size": getattr(images, "patch_size", 56)}
+        config = getattr(transformers, f"{family}Config")(
+            text_config=text, vision_config={**shape, **vision, "initializer_range": 0.1}
+        )
+        model = getattr(transformers, f"{family}Model")(config).eval()
+        tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_towers[1], model_input_names=["input_ids"])
+        processor = getattr(transformers, f"{family}Processor")(images, tokenizer)
+        folder = tmp_path_factory.mktemp(family)
+        model.save_pretrained(folder)
+        processor.save_pretrained(folder)
+        return folder, model, processor
+
+    return make
 
 
 @pytest.fixture(scope="session")

@@ -140,7 +140,7 @@ def test_the_schedule_warms_up_for_200_steps_and_then_decays():
         ({"epoch": 1}, "Did you mean 'epochs'"),
         ({"alpha": -1}, "alpha"),
         ({"batch_size": 1}, "batch_size"),
-        ({"backbone": "hf:one"}, "two names"),
+        ({"backbone": "hf:one+"}, "IMAGE_TEXT_MODEL or"),
         ({"checkpoint": "a.safetensors", "rank": 4}, "rank cannot be set"),
         ({"checkpoint": "a.safetensors"}, "does not exist"),
     ],

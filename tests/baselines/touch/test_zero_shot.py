@@ -5,7 +5,6 @@ import numpy as np
 import open_clip
 import pytest
 import torch
-import transformers
 from PIL import Image
 from safetensors.torch import load_file, save_file
 from torchvision import transforms
@@ -158,21 +157,10 @@ def test_a_failed_download_is_told_from_a_broken_model(monkeypatch):
 
 
 @pytest.mark.parametrize("family", ["CLIP", "Siglip"])
-def test_a_hub_model_gives_the_similarities_of_its_own_forward_pass(tiny_towers, family):
-    shape = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
-    config = getattr(transformers, f"{family}Config")(
-        text_config={**shape, "vocab_size": 11, "max_position_embeddings": 12, "bos_token_id": 2, "eos_token_id": 3},
-        vision_config={**shape, "image_size": 224, "patch_size": 56},
-    )
-    theirs = getattr(transformers, f"{family}Model")(config).eval()
-    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_towers[1], model_input_names=["input_ids"])
-    processor = getattr(transformers, f"{family}Processor")(
-        getattr(transformers, f"{family}ImageProcessor")(), tokenizer
-    )
-    theirs.save_pretrained("model")
-    processor.save_pretrained("model")
+def test_a_hub_model_gives_the_similarities_of_its_own_forward_pass(image_text_model, family):
+    folder, theirs, processor = image_text_model(family)
     expected = theirs(**processor(text=TEXTS, images=IMAGES, padding="max_length", max_length=12, return_tensors="pt"))
-    ours = HubModel("model", device="cpu")
+    ours = HubModel(folder, device="cpu")
     normalize = torch.nn.functional.normalize
     torch.testing.assert_close(normalize(ours.encode_touch(IMAGES)), expected.image_embeds)
     torch.testing.assert_close(normalize(ours.encode_text(TEXTS[:1])), expected.text_embeds[:1])

@@ -40,12 +40,7 @@ class Backbone:
 def backbone_loader(settings: Settings, device: torch.device) -> Callable[[], Backbone]:
     """Checks the name at once, and leaves the loading for later. Each library is imported only if it is used."""
     if settings.backbone.startswith(HUB):
-        image, _, text = settings.backbone.removeprefix(HUB).partition("+")
-        if not (image and text):
-            raise HbenchError(f"The backbone {settings.backbone} needs two names: {HUB}DINOV2+SENTENCE_ENCODER.")
-        if settings.preprocess != "own" or settings.like:
-            raise HbenchError("`preprocess` and `like` apply to OpenCLIP backbones alone. Leave them out.")
-        return lambda: _hub_backbone(image, text, device)
+        return _hub_loader(settings, device)
 
     from hbench_baselines.touch.open_clip_model import ClipName
 
@@ -81,7 +76,33 @@ def clip_backbone(clip: "Clip", settings: Settings, name: "ClipName") -> Backbon
     )
 
 
-def _hub_backbone(image_name: str, text_name: str, device: torch.device) -> Backbone:
+def _hub_loader(settings: Settings, device: torch.device) -> Callable[[], Backbone]:
+    whole = settings.backbone.removeprefix(HUB)
+    names = [whole] if Path(whole).is_dir() else whole.split("+")
+    if len(names) > 2 or not all(names):
+        raise HbenchError(
+            f"The backbone {settings.backbone} must be {HUB}IMAGE_TEXT_MODEL or {HUB}DINOV2+SENTENCE_ENCODER."
+        )
+    if settings.like:
+        raise HbenchError("`like` applies to OpenCLIP backbones alone. Leave it out.")
+    if len(names) == 1:
+        return lambda: _image_text_backbone(whole, settings.preprocess, device)
+    if settings.preprocess != "own":
+        raise HbenchError("`preprocess` does not apply to DINOv2, which sees the whole frame. Leave it out.")
+    return lambda: _paired_backbone(names[0], names[1], device)
+
+
+def _image_text_backbone(name: str, preprocess: str, device: torch.device) -> Backbone:
+    from hbench_baselines.touch.hub_model import ImageTextModel
+    from hbench_baselines.touch.hub_tower import hub_tower
+
+    model = ImageTextModel(name, device)
+    image = hub_tower(model, preprocess)
+    caveat = f"stand-in: {Path(name).name} instead of OpenCLIP"
+    return Backbone(image, model.encode_text, image.width, model.module, aligned=True, caveat=caveat)
+
+
+def _paired_backbone(image_name: str, text_name: str, device: torch.device) -> Backbone:
     from hbench_baselines.pretrained import frozen_model, load_tokenizer
     from hbench_baselines.touch.dinov2 import dinov2_tower
 

@@ -32,6 +32,6 @@ def with_lora(block: nn.Module, attention: str, rank: int) -> nn.Module:
     for module in list(adapted.get_submodule(attention).modules()):
         for name, weight in list(module.named_parameters(recurse=False)):
             if weight.ndim == 2:
-                parts = 3 if name == "in_proj_weight" else 1
+                parts = 3 if len(weight) == 3 * weight.shape[1] else 1
                 parametrize.register_parametrization(module, name, LowRankUpdate(weight, parts, rank))
     return adapted

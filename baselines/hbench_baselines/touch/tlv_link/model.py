@@ -13,8 +13,9 @@ from PIL.Image import Image
 from hbench.errors import HbenchError
 from hbench.home import home
 from hbench.inputs import TouchPair
+from hbench.progress import say
 from hbench_baselines.feature_cache import digest_of
-from hbench_baselines.torch_support import choose_device
+from hbench_baselines.torch_support import choose_device, in_pieces
 from hbench_baselines.touch.tlv_link.backbone import Backbone, backbone_loader
 from hbench_baselines.touch.tlv_link.checkpoint import Record, read_checkpoint, restored, train_to
 from hbench_baselines.touch.tlv_link.network import Network
@@ -37,11 +38,9 @@ class TlvLink(ABC):
     @abstractmethod
     def network(self) -> Network: ...
 
-    @torch.no_grad()
     def encode_touch(self, images: Sequence[Image]) -> torch.Tensor:
         encoder = self.network.touch
-        embeddings: torch.Tensor = encoder(encoder.tokens(images))
-        return embeddings.cpu()
+        return in_pieces(lambda piece: encoder(encoder.tokens(piece)), images, self._device)
 
     def encode_text(self, texts: Sequence[str]) -> torch.Tensor:
         return self.network.encode_text(texts).cpu()
@@ -79,8 +78,8 @@ class Trainable(TlvLink):
             return
         training = Training(self._load_backbone(), self.settings, pairs, self._seed)
         training.start_heads()
-        for epoch in range(self.settings.epochs):
-            training.run_epoch(epoch)
+        if losses := [training.run_epoch(epoch) for epoch in range(self.settings.epochs)]:
+            say(f"TLV-Link's training loss by epoch: {', '.join(f'{loss:.2f}' for loss in losses)}")
         self._network = training.network
         self._describe(training.network, training.camera_images, f"trained for {self.settings.epochs} epochs")
 

@@ -75,6 +75,16 @@ class Encoder(nn.Module):
     def _lower(self, pixels: torch.Tensor) -> torch.Tensor:
         return self.tower.tokens(pixels, self.frozen_depth)
 
+    def step_bytes(self, image: Image, batch_size: int, dtype: torch.dtype) -> tuple[int, int]:
+        """The least that a step keeps for its backward pass, and what recomputing one block adds for a moment.
+
+        A block keeps the inputs of its two norms in float32; and q, k, v, the attention's output and the input of
+        an activation, which is four times as wide, in `dtype`.
+        """
+        values = batch_size * self.tower.tokens(self.tower.prepare(image)[None], 0).numel()
+        block = values * (2 * 4 + 8 * dtype.itemsize)
+        return (len(self.blocks) * values * 4, block) if self.recompute else (len(self.blocks) * block, 0)
+
     def features(self, tokens: torch.Tensor) -> torch.Tensor:
         recompute = self.recompute and torch.is_grad_enabled()
         for block in self.blocks:

@@ -12,6 +12,7 @@ from hbench.errors import HbenchError
 from hbench.inputs import TouchPair
 from hbench.progress import track
 from hbench.threads import one_ahead
+from hbench_baselines.gpu_memory import require_gpu_memory
 from hbench_baselines.touch.ridge import fit_ridge
 from hbench_baselines.touch.tlv_link.backbone import Backbone
 from hbench_baselines.touch.tlv_link.loss import joint_loss
@@ -39,7 +40,6 @@ class Training:
         self.camera_images = sum(pair.load_vision is not None for pair in pairs)
         with_vision = self.camera_images > 1 and settings.alpha + settings.beta > 0
         self.network = Network(backbone, settings, with_vision, seed)
-        self.language = self.network.encode_descriptions([pair.text for pair in pairs])
         self.device = backbone.image.device
         self.dtype = compute_dtype(settings.precision, self.device)
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=self.dtype == torch.float16)
@@ -48,6 +48,15 @@ class Training:
         self.optimiser.add_param_group({"params": [self.network.log_scale], "weight_decay": 0.0})
         # Batches of even size, and never of one pair.
         self.steps_per_epoch = min(math.ceil(len(pairs) / settings.batch_size), len(pairs) // 2)
+        remedy = "Lower batch_size or adapted_blocks" if settings.recompute else "Set recompute=true"
+        require_gpu_memory(self.device, "Beside its weights, a step of TLV-Link", self.step_bytes, remedy)
+        self.language = self.network.encode_descriptions([pair.text for pair in pairs])
+
+    def step_bytes(self) -> int:
+        batch_size = len(self.pairs) // self.steps_per_epoch
+        kept, passing = self.network.touch.step_bytes(self.pairs[0].image, batch_size, self.dtype)
+        with_camera = self.camera_images / len(self.pairs) if self.network.vision else 0
+        return int(kept * (1 + with_camera)) + passing
 
     @torch.no_grad()
     def start_heads(self) -> None:
@@ -68,7 +77,10 @@ class Training:
         batches = self._load([rows.tolist() for rows in np.array_split(order, self.steps_per_epoch)])
         batches = track(batches, f"Epoch {epoch + 1} of {self.settings.epochs}", self.steps_per_epoch)
         self.network.train()
-        losses = [self._step(batch, step) for step, batch in enumerate(batches, epoch * self.steps_per_epoch)]
+        try:
+            losses = [self._step(batch, step) for step, batch in enumerate(batches, epoch * self.steps_per_epoch)]
+        except torch.OutOfMemoryError as error:
+            raise HbenchError("TLV-Link ran out of GPU memory. Lower batch_size or adapted_blocks.") from error
         self.network.eval()
         return sum(losses) / len(losses)
 
