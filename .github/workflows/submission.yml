@@ -3,7 +3,8 @@ name: Submission
 
 on:
   pull_request:
-    paths: ["submissions/**"]
+    # No filter on paths: GitHub applies one to the first files of a large diff only.
+    types: [opened, synchronize, reopened, labeled, unlabeled]
 
 permissions:
   contents: read
@@ -18,22 +19,25 @@ jobs:
     timeout-minutes: 30
     steps:
       - name: Get the base branch
-        uses: actions/checkout@v4
+        uses: actions/checkout@v6
         with:
           ref: ${{ github.base_ref }}
           path: base
           persist-credentials: false
       - name: Get the submissions as they would be merged
-        uses: actions/checkout@v4
+        uses: actions/checkout@v6
         with:
           path: proposed
           sparse-checkout: submissions
           fetch-depth: 2
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - run: pip install ./base
       - name: Recompute the scores and ranks
         shell: bash
+        env:
+          # Adding the label allows the commit that the maintainer saw, and no later push.
+          CHANGES_ALLOWED: ${{ github.event.action == 'labeled' && github.event.label.name == 'changes-allowed' }}
         run: base/.github/scripts/check-submissions proposed | tee -a "$GITHUB_STEP_SUMMARY"

@@ -1,4 +1,4 @@
-"""A board is one table: the results on one track, of one version and digest, on one axis."""
+"""A board is one table: the results on one track, of one version and pair of digests, on one axis."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -14,6 +14,8 @@ from hbench_leaderboard.wording import capitalised
 
 LINE_LETTERS = "ABCD"
 """More reference lines than these would hide the intervals."""
+Place = tuple[str, str, int, str, str | None]
+"""Task, track, version, and the digests of the key and the media."""
 
 
 @dataclass(frozen=True)
@@ -26,9 +28,10 @@ class Row(Standing):
     marks: list[Mark]
 
     @property
-    def place(self) -> tuple[str, str, int, str]:
+    def place(self) -> Place:
         """Results with the same place were tested on the same items."""
-        return self.result.task, self.result.track, self.result.version, self.result.digest
+        result = self.result
+        return result.task, result.track, result.version, result.digest, result.media_digest
 
     @property
     def trusted(self) -> bool:

@@ -8,15 +8,16 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from hbench.errors import HbenchError
+from hbench.errors import HbenchError, some_of
 from hbench.kinds.tracks import all_tracks
 from hbench.manifest import Manifest, Track
+from hbench.progress import say
 from hbench.report.notes import with_notes
 from hbench.report.scores import task_remarks
 from hbench.submissions.format import Entry, Submission
-from hbench.submissions.report import Report, Status
+from hbench.submissions.report import Report
 from hbench.submissions.standings import standings
-from hbench_leaderboard.boards import Board, Row, board_of
+from hbench_leaderboard.boards import Board, Place, Row, board_of
 from hbench_leaderboard.charts import confusions
 from hbench_leaderboard.marks import MARKS, Mark, is_current, marks_of
 from hbench_leaderboard.reported import Reported, reported_on
@@ -74,7 +75,7 @@ class Site:
         return [task for task in self.tasks.values() if task.manifest.suite == name]
 
     @cached_property
-    def boards(self) -> dict[tuple[str, str, int, str], Board]:
+    def boards(self) -> dict[Place, Board]:
         views = (view for task in self.tasks.values() for view in task.tracks)
         return {board.rows[0].place: board for view in views for board in view.boards}
 
@@ -119,14 +120,13 @@ def _check_shape(submission: Submission, entry: Entry) -> None:
 
 def _rows(submissions: Sequence[Submission], manifests: Sequence[Manifest], report: Report | None) -> list[Row]:
     known = {manifest.name: manifest for manifest in manifests}
-    unverified = report.unverified(submissions) if report else set()
-    refused = {(v.submission, v.entry) for v in report.verdicts if v.status == "refused"} if report else set()
-
-    def status_of(submission: str, stem: str) -> Status:
-        if (submission, stem) not in unverified:
-            return "passed"
-        return "refused" if refused & {(submission, stem), (submission, None)} else "not verified"
-
+    statuses = report.statuses(submissions) if report else {}
+    unverified = {entry for entry, status in statuses.items() if status != "passed"}
+    if unseen := dict.fromkeys(name for (name, _), status in statuses.items() if status is None):
+        say(
+            f"The report does not vouch for the present files of {some_of(unseen)}, so they have no rank. "
+            "Make it again with `hbench verify --json`."
+        )
     for submission in submissions:
         for entry in submission.entries:
             if (submission.id, entry.stem) not in unverified:
@@ -137,7 +137,7 @@ def _rows(submissions: Sequence[Submission], manifests: Sequence[Manifest], repo
         track = all_tracks(manifest).get(ranking.track) if manifest else None
         rivals = sum(standing.ranks is not None for standing in ranking.standings)
         for standing in ranking.standings:
-            status = status_of(standing.submission.id, standing.entry.stem) if report else None
+            status = (statuses[standing.submission.id, standing.entry.stem] or "not verified") if report else None
             trusted = status in (None, "passed")
             result = with_notes(standing.result, track) if trusted else replace(standing.result, notes=[])
             rows.append(
@@ -155,7 +155,9 @@ def _rows(submissions: Sequence[Submission], manifests: Sequence[Manifest], repo
 
 def _track(manifest: Manifest, track: Track, rows: list[Row]) -> TrackView:
     by_version = defaultdict(list)
-    for row in sorted(rows, key=lambda row: not row.current):
+    for row in rows:
         by_version[row.place].append(row)
     boards = [board_of(manifest, members) for members in by_version.values()]
+    # Until a task's media is pinned, several boards may be current. The first stands for the task elsewhere.
+    boards.sort(key=lambda board: (not board.current, -sum(row.ranks is not None for row in board.rows)))
     return TrackView(track, boards, reported_on(manifest, track.name))

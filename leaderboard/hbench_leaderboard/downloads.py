@@ -14,7 +14,7 @@ from hbench_leaderboard.content import Site
 COLUMNS = (
     *("model", "id", "task", "version", "digest", "track", "mode", "trained_on_data", "transductive", "external"),
     *("verification", "rank_best", "rank_worst", "unranked", "above_chance", "seeds", "units", "seconds"),
-    *("parameters", "note"),
+    *("parameters", "note", "media_digest"),
 )
 ESTIMATE = ("value", "low", "high", "chance")
 
@@ -42,5 +42,5 @@ def _facts(row: Row) -> tuple[Any, ...]:
         *(row.submission.name, row.submission.id, result.task, result.version, result.digest, result.track),
         *(*row.division, row.entry.external),
         *(row.status or "not checked", *(row.ranks or (None, None)), row.unranked, row.above_chance),
-        *(result.seeds, result.units, row.entry.effort.seconds, row.parameters, row.note),
+        *(result.seeds, result.units, row.entry.effort.seconds, row.parameters, row.note, result.media_digest),
     )

@@ -59,7 +59,12 @@ MARKS = (
 
 def is_current(result: Result, manifest: Manifest | None) -> bool:
     """A task that has no pinned digest yet is known by its version alone."""
-    return manifest is not None and result.version == manifest.version and manifest.key_digest in (None, result.digest)
+    return (
+        manifest is not None
+        and result.version == manifest.version
+        and manifest.key_digest in (None, result.digest)
+        and manifest.media_digest in (None, result.media_digest)
+    )
 
 
 def marks_of(standing: Standing, division: Division, manifest: Manifest | None, status: Status | None) -> list[Mark]:

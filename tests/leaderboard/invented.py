@@ -14,7 +14,7 @@ from hbench.stats.intervals import estimate
 from hbench.submissions.format import INDEX, PREDICTIONS, SCORES, Description, EntryRecord, EntryScores, Index
 from hbench.submissions.layout import folder_name
 from hbench.submissions.reading import read_submissions
-from hbench.submissions.report import Report, Verdict
+from hbench.submissions.report import Report, Verdict, entry_digest
 
 CORE = ("hapticcap-core", "physiclear", "eeg-laser")
 HTML = "</title></script><img src=x onerror=\"document.title=1\"><b>bold</b> & 'so' on"
@@ -115,7 +115,13 @@ def invent_league(folder):
     invent(root, HTML, 0.45, eeg, note=HTML, about=about, entry={"settings": {HTML: HTML}})
     statuses = {"unchecked": "not verified", "edited": "refused"}
     verdicts = [
-        Verdict(submission=s.id, task=entry.task, entry=entry.stem, status=statuses.get(s.id, "passed"))
+        Verdict(
+            submission=s.id,
+            task=entry.task,
+            entry=entry.stem,
+            digest=entry_digest(s, entry),
+            status=statuses.get(s.id, "passed"),
+        )
         for s in read_submissions(root)
         for entry in s.entries
     ]

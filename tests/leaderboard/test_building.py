@@ -251,3 +251,11 @@ def test_notes_follow_from_the_scores_whatever_a_submission_says(tmp_path):
     for page in ("tasks/eeg-laser.html", "models/flipped.html"):
         text = Page(tmp_path / "site" / page).text
         assert "Far below chance" in text and "The best." not in text
+
+
+def test_each_digest_of_unpinned_media_has_a_board_of_its_own(tmp_path):
+    for name, media in (("lone", "0"), ("first", "1"), ("second", "1")):
+        invent(tmp_path / "all", name, 0.5, ["touch-and-go"], "zero-shot", result={"media_digest": media * 64})
+    build_site(tmp_path / "site", tmp_path / "all")
+    page = (tmp_path / "site/tasks/touch-and-go.html").read_text()
+    assert page.index("media <code>111111111111") < page.index("media <code>000000000000")

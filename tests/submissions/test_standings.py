@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace as changed
 
 from hbench import registry
-from hbench.submissions.report import Report, Verdict
+from hbench.submissions.report import Report, Verdict, entry_digest
 from hbench.submissions.standings import standings
 
 
@@ -71,9 +71,25 @@ def test_unpinned_tasks_and_in_batch_tracks_are_not_ranked(submitted, change_tas
     assert ranks == {"ps": None, "in-batch@all": None, "all": (1, 1)}
 
 
+def test_while_the_media_is_not_pinned_only_equal_media_is_ranked_together(submitted, change_task):
+    media = {"a": ("good", "1" * 64), "b": ("bad", "1" * 64), "c": ("eeg", "2" * 64), "d": ("good", None)}
+    submissions = [with_results(submitted(run, name), media_digest=digest) for name, (run, digest) in media.items()]
+    change_task("eeg", media_digest=None)
+    assert [{s.submission.name: s.ranks for s in ranking.standings} for ranking in rankings(submissions)] == [
+        {"d": None},
+        {"a": (1, 1), "b": (2, 2)},
+        {"c": (1, 1)},
+    ]
+
+
 def test_with_a_report_only_what_it_passed_is_ranked(submitted):
     submissions = [submitted("good", name) for name in ("absent", "not verified", "passed", "refused")]
-    verdicts = [Verdict(submission=s.id, task="eeg", entry=s.entries[0].stem, status=s.name) for s in submissions[1:]]
+    verdicts = [
+        Verdict(
+            submission=s.id, task="eeg", entry=s.entries[0].stem, digest=entry_digest(s, s.entries[0]), status=s.name
+        )
+        for s in submissions[1:]
+    ]
     [ranking] = rankings(submissions, unverified=Report(verdicts=verdicts).unverified(submissions))
     assert [s.submission.name for s in ranking.standings if s.ranks] == ["passed"]
 

@@ -5,11 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
+import hbench
 from hbench.errors import HbenchError
+from hbench.hub.model_card import card_metadata
+from hbench.inspection.page import render
 from hbench.submissions import layout
 from hbench.submissions.privacy import prose_without_folders, setting_without_folders
 from hbench.submissions.reading import read_submissions
@@ -38,9 +43,9 @@ def test_the_description_is_kept_and_extended_as_tasks_are_added(made, cli):
     first = ["--author", "A", "--link", "code=https://example.org/c", "--trained-on", "touch", "--command", "make"]
     cli("submit", made("good").path, "--name", "Net (v2)", *first)
     assert read_submissions(ROOT)[0].description.parameters == 1
-    cli("submit", made("good").path, "--name", "Net (v2)", "--licence", "MIT")
-    cli("submit", made("calibrated").path, "--name", "Net (v2)")
-    cli("submit", made("touch").path, "--name", "Net (v2)", "--link", "https://example.org/?a=b")
+    cli("submit", made("good").path, "--licence", "MIT")
+    cli("submit", made("calibrated").path, "--name", "Net (v2)", "--author", "A")
+    cli("submit", made("touch").path, "--name", "Net (v2)", "--author", "A", "--link", "https://example.org/?a=b")
     [submission] = read_submissions(ROOT)
     description = submission.description
     assert (description.authors, description.licence, description.parameters) == (["A"], "MIT", None)
@@ -70,6 +75,8 @@ def test_other_results_are_overwritten_only_on_request(made, submitted):
         ("touch", {"name": "MY-NET"}, "letter case"),
         ("touch", {"name": "my/net"}, "clashes"),
         ("touch", {"name": "my net", "authors": ["B"]}, "a submission by A"),
+        ("touch", {"name": "my net"}, "a submission by A"),
+        ("touch", {"summary": "x" * 2001}, "--summary"),
         ("touch", {"name": ""}, "--name"),
         ("touch", {"name": "two\nlines"}, "--name"),
         ("touch", {"links": {"code": "file:///code"}}, "--link"),
@@ -82,6 +89,40 @@ def test_a_refusal_changes_nothing(made, submitted, run, stated, message):
     with pytest.raises(HbenchError, match=message):
         submit(made(run), stated=stated)
     assert contents() == before and not list(ROOT.glob(".partial*"))
+
+
+@pytest.mark.parametrize("theirs", [[], ["A"]])
+@pytest.mark.parametrize("authors", [[], ["Made Up"]])
+@pytest.mark.parametrize("run", ["touch", "bad", "repeated"])
+def test_anothers_submission_is_not_written_into(made, theirs, authors, run):
+    submit(made("good"), Path("their clone"), {"name": "net", "authors": theirs}).folder.parent.rename(ROOT)
+    before = contents()
+    later = msgspec.structs.replace(made("good").provenance, started="2030-01-01T00:00:00+00:00")
+    mine = replace(made("good"), provenance=later) if run == "repeated" else made(run)
+    with pytest.raises(HbenchError, match="Choose another with --name"):
+        submit(mine, stated={"name": "net", "authors": authors}, replace=True)
+    assert contents() == before
+
+
+def test_an_author_adds_a_run_and_drops_no_other_author(submitted):
+    submitted("good", authors=["A", "B"])
+    assert submitted("touch", authors=["B"]).description.authors == ["A", "B"]
+    assert submitted("touch", authors=["A", "C"]).description.authors == ["A", "C"]
+
+
+def test_a_run_in_two_submissions_needs_a_name(made, submitted):
+    submitted("touch", "one")
+    submitted("touch", "two")
+    with pytest.raises(HbenchError, match="one, two"):
+        submit(made("touch"))
+
+
+@pytest.mark.parametrize("effort", [{"note": "x/" * 2_500_000}, {"seconds": -1.0}, {"seconds": float("nan")}])
+def test_a_run_with_an_impossible_effort_is_not_submitted(made, effort):
+    run = made("eeg")
+    with pytest.raises(HbenchError, match="must be from 0"):
+        submit(replace(run, efforts={"eeg": msgspec.structs.replace(run.efforts["eeg"], **effort)}))
+    assert not contents()
 
 
 def test_a_run_with_an_edited_score_or_past_the_limit_is_not_submitted(made, monkeypatch):
@@ -110,15 +151,68 @@ def test_no_absolute_path_is_submitted(made):
         ("ViT-B-32:/data/nets/", "ViT-B-32:nets/"),
         ("open_clip:ViT-B-32//data/nets/best.pt", "open_clip:ViT-B-32/best.pt"),
         ({"a": ["~/nets/best.pt", 3]}, {"a": ["best.pt", 3]}),
-        *((same, same) for same in ("facebook/dinov2-small", "https://example.org/a/b", "a / b", "nets/best.pt")),
+        *(
+            (same, same)
+            for same in ("facebook/dinov2-small", "https://example.org/a/b", "a / b", "nets/best.pt", "8 /12 Hz")
+        ),
+        ("/data/a.pt,/data/b.pt", "a.pt,b.pt"),
+        ("/data/lr=0.1/Some One/nets", "nets"),
     ],
 )
 def test_paths_lose_their_folders_and_other_text_stays(value, public):
     assert setting_without_folders(value) == public
 
 
-def test_prose_keeps_its_words():
-    assert prose_without_folders("from /data/a/b.pt, 1/2 of it") == "from b.pt, 1/2 of it"
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("8 /12 Hz", "8 / 12 Hz", "8/ 12", "8 /12/16 Hz", "8 /12.5 Hz", "and/or", "m/s", "5 /s", "(/s)", "on /off"),
+        *("~1/2 of it", "a // b", "w/ noise", "<b>x</b>", "ratio:/2", r"\alpha/\beta", "2027/01/02", "(a+b)/c/d"),
+        *("https://example.org/a/b.pt?next=/c/d.pt", "s3://bucket/a/b.pt", "facebook/dinov2-small", "./nets/b.pt"),
+    ],
+)
+def test_prose_keeps_its_slashes(text):
+    assert prose_without_folders(text) == setting_without_folders(text) == text
+
+
+@pytest.mark.parametrize(
+    "folder",
+    [
+        *("/", "/data/a/", "/8tb/some.one/", "/Users/Some One/nets/", "/home/o'neil/lr=0.1/", "~/a/", "~someone/"),
+        *("file:///data/a/", "C:\\Users\\Some One\\", "C:/Users/a/", "\\\\server\\someone\\"),
+    ],
+)
+@pytest.mark.parametrize("form", ["from {}, 1/2 of it", "`{}`", "<{}>", "PosixPath('{}')", "a={} and net:{}."])
+def test_a_path_in_prose_loses_its_folders(folder, form):
+    assert prose_without_folders(form.replace("{}", f"{folder}b.pt")) == form.replace("{}", "b.pt")
+
+
+def test_the_page_and_the_card_of_a_run_hold_no_absolute_path(made):
+    run = made("private")
+    command = "hbench evaluate /home/someone/m.py --task '/home/someone/my own lab/task.toml'"
+    run = replace(
+        run,
+        plan=msgspec.structs.replace(run.plan, model="/home/someone/m.py"),
+        provenance=msgspec.structs.replace(run.provenance, command=command),
+    )
+    page = render(run)
+    assert "someone" not in page and "hbench evaluate m.py --task task.toml" in page and "loaded best.pt" in page
+    pytest.importorskip("huggingface_hub")
+    assert "someone" not in card_metadata(run)
+
+
+def test_the_page_names_items_from_outside_the_tasks_folder_without_their_folders(tmp_path):
+    images = tmp_path / "some one" / "images"
+    images.mkdir(parents=True)
+    rows = ["file,material,group"]
+    for number, pixels in enumerate(np.random.default_rng(0).integers(256, size=(20, 16, 16, 3), dtype=np.uint8)):
+        Image.fromarray(pixels).save(images / f"{number}.png")
+        rows.append(f"{images / f'{number}.png'},{'ab'[number % 2]},{number}")
+    Path("lab").mkdir()
+    Path("lab/images.csv").write_text("\n".join(rows))
+    Path("lab/task.toml").write_text('kind = "touch"\ntable = "images.csv"\nlabels = ["material"]\n')
+    page = render(hbench.evaluate("random", tmp_path / "lab"))
+    assert ".png" in page and "some one" not in page and str(tmp_path) not in page
 
 
 @given(st.text(min_size=1, max_size=90) | st.sampled_from(["..", "CON", "nul.txt", "-a", "a."]))
@@ -145,7 +239,7 @@ for last in itertools.count(1):
         steps = itertools.count(1)
         changes = ("os.rename", "os.remove", "os.rmdir")
         sys.addaudithook(lambda event, _: event in changes and next(steps) == last and os.kill(os.getpid(), 9))
-        submit(load_run(sys.argv[1]), state, {"name": "mine"}, replace=True)
+        submit(load_run(sys.argv[1]), state, {"name": "mine", "authors": ["A"]}, replace=True)
         os._exit(0)
     if (status := os.waitstatus_to_exitcode(os.wait()[1])) != -signal.SIGKILL:
         sys.exit(status)
@@ -156,17 +250,17 @@ for last in itertools.count(1):
 def test_a_kill_at_any_point_leaves_the_old_submission_or_the_new_one(made, submitted, earlier):
     ROOT.mkdir()
     for run in earlier:
-        submitted(run)
+        submitted(run, authors=["A"])
     old = [entry.stem for submission in read_submissions(ROOT) for entry in submission.entries]
     run = made("bad")
     subprocess.run([sys.executable, "-c", KILLED_AT_EVERY_STEP, run.path], check=True, timeout=280)
-    new = [entry.stem for entry in submit(run, stated={"name": "mine"}, replace=True).entries]
+    new = [entry.stem for entry in submit(run, stated={"name": "mine", "authors": ["A"]}, replace=True).entries]
     states = list(Path().glob("state*"))
     assert len(states) > 5
     for state in states:
         verdicts = Verifier().verify(folders_at(state)).verdicts
         assert [verdict.entry for verdict in verdicts if verdict.status == "passed"] in (old, new)
-        submit(run, state, {"name": "mine"}, replace=True)
+        submit(run, state, {"name": "mine", "authors": ["A"]}, replace=True)
         assert contents(state) == contents() and not list(state.glob(".partial*"))
 
 

@@ -1,3 +1,4 @@
+import dataclasses
 import gzip
 import json
 import shutil
@@ -8,10 +9,15 @@ import pytest
 from msgspec.structs import replace
 
 from hbench import registry
+from hbench.data.store import load_key
 from hbench.errors import HbenchError, UnavailableError
 from hbench.predictions import read_predictions, write_predictions
 from hbench.submissions import layout
+from hbench.submissions.reading import read_submissions
+from hbench.submissions.recomputing import Recomputer
+from hbench.submissions.report import Report
 from hbench.submissions.verifying import Verifier, folders_at
+from hbench_leaderboard.building import build_site
 
 ROOT = Path("submissions")
 FOLDER = ROOT / "mine"
@@ -105,6 +111,7 @@ def test_float_rounding_is_no_edit(submitted):
         ("eeg", lambda rows: rows.with_columns(prediction=pl.lit("weak")), "edited"),
         ("eeg", lambda rows: rows.drop("prediction"), "lack the column"),
         ("eeg", lambda rows: rows.with_columns(seed=pl.int_range(pl.len())), "more than 100 seeds"),
+        ("eeg", lambda rows: rows.with_columns(advert=pl.lit("x")), "not scored"),
         ("touch", lambda rows: rows[1:], "missing items"),
         ("retrieval", lambda rows: rows[10:], "missing items"),
         ("retrieval", lambda rows: rows[1:], "missing ranks"),
@@ -250,3 +257,105 @@ def test_rewording_a_note_refuses_no_earlier_submission(submitted, change_task):
     tracks = [replace(track, caveat="Worded anew.") for track in registry.tasks()["eeg"].manifest.tracks]
     change_task("eeg", tracks=tracks)
     assert [verdict.status for verdict in verdicts()] == ["passed"]
+
+
+@pytest.mark.parametrize(
+    ("part", "fields"),
+    [
+        *(("effort", {"seconds": value}) for value in (-1, 1e300, float("nan"), float("inf"))),
+        *(("effort", {"parameters": value}) for value in (-1, 10**18)),
+        ("effort", {"note": "x" * 5_000_000}),
+        *(("provenance", {name: "x" * 20_000}) for name in ("command", "started")),
+        *(("provenance", {name: {"a": "x" * 20_000}}) for name in ("versions", "hardware")),
+        ("provenance", {"started": "yesterday"}),
+        ("settings", {"a": [["x" * 100] * 200]}),
+    ],
+)
+def test_what_no_recomputation_covers_has_bounds(submitted, part, fields):
+    submitted("eeg")
+    edit("submission.json", lambda index: index["entries"][0][part].update(fields))
+    assert len(refusal()) < 400
+
+
+@pytest.mark.parametrize(
+    ("run", "path", "value"),
+    [
+        ("eeg", ("metrics", "accuracy", "value"), 1e300),
+        ("eeg", ("metrics", "accuracy", "low"), -0.5),
+        ("eeg", ("per_unit", "counts", 0, 0), 10**12),
+        ("eeg", ("per_unit", "counts", 0, 4), -1),
+        ("eeg", ("per_unit", "names", 0), "x" * 1000),
+        ("eeg", ("media_digest",), "x" * 1000),
+        ("eeg", ("details",), {"a": "x" * 300_000}),
+        ("eeg", ("items",), -1),
+        ("retrieval", ("per_unit", "scores", "ndcg@10", 3), 7.0),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_impossible_results_are_refused_without_recomputing(submitted, run, path, value):
+    submitted(run)
+    edit_result(path, lambda _: value)
+    with pytest.raises(HbenchError, match="must be from 0"):
+        read_submissions(ROOT)
+
+
+@pytest.mark.parametrize(
+    ("run", "mode", "change", "message"),
+    [
+        ("eeg", "supervised", None, "Only touch"),
+        ("retrieval", "supervised", None, "Only touch"),
+        ("touch", "trained", lambda key: key.drop("text"), "no descriptions"),
+        ("touch", "supervised", lambda key: key.with_columns(pl.col("^fold.*$").replace("train", "test")), "no train"),
+    ],
+)
+def test_a_mode_that_the_task_cannot_have_is_refused(submitted, monkeypatch, run, mode, change, message):
+    submitted(run)
+    edit("submission.json", lambda index: index["entries"][0].update(mode=mode))
+    edit("*.scores.json", lambda scores: [result.update(mode=mode) for result in scores["results"]])
+    if change:
+        assert [verdict.status for verdict in verdicts()] == ["passed"]
+        key = load_key(registry.tasks()[run])
+        monkeypatch.setattr(Recomputer, "_key", lambda *_: dataclasses.replace(key, table=change(key.table)))
+    assert message in refusal()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda: edit("submission.json", lambda index: index["description"].update(trained_on=[])),
+        lambda: edit_result(("metrics", "accuracy", "value"), lambda _: 1.0),
+        lambda: edit_predictions(lambda rows: rows[1:]),
+        lambda: next(FOLDER.glob("*.csv.gz")).unlink(),
+    ],
+)
+def test_a_report_vouches_only_for_the_bytes_that_it_saw(submitted, change):
+    stem = submitted("eeg", trained_on=["eeg"]).entries[0].stem
+    report = Report(verdicts=verdicts())
+    assert not report.unverified(read_submissions(ROOT))
+    change()
+    assert report.unverified(read_submissions(ROOT)) == {("mine", stem)}
+
+
+def test_a_report_without_digests_ranks_nothing_and_the_build_says_why(submitted, cli, capfd):
+    submitted("eeg")
+    report = json.loads(cli("verify", "--json"))
+    del report["verdicts"][0]["digest"]
+    Path("report.json").write_text(json.dumps(report))
+    build_site(Path("site"), ROOT, Path("report.json"), [registry.tasks()["eeg"].manifest])
+    assert "does not vouch for the present files of mine" in capfd.readouterr().err
+    results = json.loads(Path("site/data/results.json").read_text())["results"]
+    assert {(result["verification"], result["rank_best"]) for result in results} == {("not verified", None)}
+
+
+def test_files_that_change_during_the_check_do_not_pass(submitted, monkeypatch):
+    submitted("eeg")
+    monkeypatch.setattr("hbench.submissions.verifying.check_equal", lambda *_: edit_predictions(lambda rows: rows[1:]))
+    assert "changed while" in refusal()
+
+
+def test_a_report_holds_no_absolute_path(submitted, tmp_path):
+    next(submitted("eeg").folder.glob("*.csv.gz")).unlink()
+    (submitted("touch", "other").folder / "model.py").touch()
+    root = ROOT.rename(tmp_path / "some one & co, a b c d e")
+    first, second = (verdict.reason for verdict in Verifier().verify(folders_at(root)).verdicts)
+    assert first.startswith("mine/eeg-") and "some one" not in first and second.startswith("other/model.py is not")

@@ -37,16 +37,36 @@ def test_only_the_changed_submissions_are_verified_and_their_status_is_the_jobs(
 
 
 def test_a_reviewer_is_told_of_other_changes(check):
-    Path("clone/submissions/old/a.csv.gz").unlink()
-    commit("code.py")
-    output = check().stdout
-    assert "outside submissions/" in output and "existing submission" in output and "submissions/old]" in output
+    commit("code.py", "submissions/README.md")
+    done = check()
+    assert done.returncode == 0 and "outside submissions/" in done.stdout
 
 
-def test_a_removal_needs_no_verification(check):
-    shutil.rmtree("clone/submissions/old")
+@pytest.mark.parametrize(
+    ("change", "once_allowed"),
+    [
+        (lambda old: (old / "submission.json").write_text("edited"), 7),
+        (lambda old: (old / "b.csv.gz").touch(), 7),
+        (lambda old: (old / "a.csv.gz").unlink(), 7),
+        (lambda old: (old / "a.csv.gz").chmod(0o755), 7),
+        (lambda old: old.rename(old.with_name("new")), 7),
+        (lambda old: old.rename(old.parent.with_name("elsewhere")), 0),
+        (shutil.rmtree, 0),
+        (lambda old: shutil.rmtree(old.parent), 0),
+    ],
+)
+def test_any_change_to_an_existing_submission_fails_until_it_is_allowed(check, monkeypatch, change, once_allowed):
+    change(Path("clone/submissions/old"))
     commit()
-    assert check().returncode == 0
+    monkeypatch.setenv("CHANGES_ALLOWED", "false")
+    done = check()
+    assert done.returncode == 1 and "existing submission:** old" in done.stdout and "changes-allowed" in done.stdout
+    monkeypatch.setenv("CHANGES_ALLOWED", "true")
+    assert check().returncode == once_allowed
+
+
+def test_without_a_base_to_compare_with_nothing_passes(check):
+    assert check().returncode
 
 
 @pytest.mark.parametrize("name", [".hidden/submission.json", "loose.txt", "nested/deep/submission.json"])

@@ -1,5 +1,6 @@
 """hbench submit, verify and compare. The commands of `exchange` and `hub` join them here."""
 
+import dataclasses
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -21,7 +22,9 @@ REFUSED, NOT_VERIFIED = 1, 3
 @app.command()
 def submit(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A folder made by `evaluate` or `score`.")],
-    name: Annotated[str | None, typer.Option(help="On the leaderboard. By default, the model's.")] = None,
+    name: Annotated[
+        str | None, typer.Option(help="On the leaderboard. By default, the one it was submitted under, or the model's.")
+    ] = None,
     summary: Annotated[str | None, typer.Option(help="A sentence on what the model is.")] = None,
     author: Annotated[list[str] | None, typer.Option(help="May be repeated.")] = None,
     link: Annotated[list[str] | None, typer.Option(metavar="LABEL=URL", help="Such as code=https://...")] = None,
@@ -33,11 +36,11 @@ def submit(
     ] = None,
     command: Annotated[str | None, typer.Option(help="Reproduces the run. By default, the run's own.")] = None,
     task: Annotated[list[str] | None, typer.Option(help="Only these tasks of the run.")] = None,
-    replace: Annotated[bool, typer.Option("--replace", help="Overwrite earlier results of this name.")] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite your earlier results.")] = False,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder of submissions.")] = Path("submissions"),
     pr: Annotated[bool, typer.Option("--pr", help="Open the pull request, through gh.")] = False,
 ) -> None:
-    """Make a submission of a run. If one has the same name, the run's tasks are added to it."""
+    """Make a submission of a run. If one of yours has the same name, the run's tasks are added to it."""
     from hbench.runs.run import load_run
     from hbench.submissions import pull_request, writing
     from hbench.submissions.summary import summarise
@@ -53,7 +56,9 @@ def submit(
         "trained_on": trained_on,
     }
     stated = {field: value for field, value in fields.items() if value not in (None, [])}
-    submission = writing.submit(load_run(run), out, stated, tasks=task or (), command=command, replace=replace)
+    submission = writing.submit(
+        load_run(run), out, stated, tasks=task or (), command=command, replace=replace, held_only=pr
+    )
     held = ", ".join(f"{entry.task} ({entry.mode})" for entry in submission.entries)
     print(f"Wrote {submission.folder}, with {held}.")
     description = submission.description
@@ -122,8 +127,10 @@ def compare(
 ) -> None:
     """Paired tests between models, corrected for their number."""
     from hbench import comparison
+    from hbench.submissions.privacy import prose_without_folders
 
     compared = comparison.compare(*runs, tasks=task or (), tracks=track or (), metric=metric)
+    compared = dataclasses.replace(compared, notes=[prose_without_folders(note) for note in compared.notes])
     if json:
         differences = [vars(difference) | {"better": difference.better} for difference in compared.differences]
         print(to_json({"format_version": FORMAT_VERSION, "differences": differences, "notes": compared.notes}))

@@ -4,7 +4,7 @@ from hbench import registry
 from hbench.extras import needs_extra
 from hbench.results import Result
 from hbench.runs.run import Run
-from hbench.submissions.privacy import prose_without_folders, setting_without_folders
+from hbench.submissions.privacy import run_without_folders
 
 _HUB_TASKS = {"retrieval": "text-retrieval", "touch": "image-classification", "eeg": "other"}
 
@@ -14,6 +14,7 @@ def card_metadata(run: Run, name: str | None = None) -> str:
     with needs_extra("hub", "Model-card metadata"):
         from huggingface_hub import EvalResult, ModelCardData
 
+    run = run_without_folders(run)
     evaluations = []
     for result in run.results:
         task = registry.tasks().get(result.task)
@@ -33,18 +34,15 @@ def card_metadata(run: Run, name: str | None = None) -> str:
             )
             for metric, estimate in result.metrics.items()
         ]
-    data = ModelCardData(
-        model_name=name or setting_without_folders(run.model), eval_results=evaluations, tags=["hbench"]
-    )
+    data = ModelCardData(model_name=name or run.model, eval_results=evaluations, tags=["hbench"])
     return f"---\n{data.to_yaml()}\n---"
 
 
 def _marks(run: Run, result: Result) -> list[str]:
-    marks = (
-        result.mode,
-        "transductive" * result.transductive,
-        "synthetic" * result.synthetic,
-        "made outside the evaluator" * run.plan.external,
-        prose_without_folders(run.efforts[result.task].note),
-    )
-    return [mark for mark in marks if mark]
+    marks = {
+        "transductive": result.transductive,
+        "synthetic": result.synthetic,
+        "made outside the evaluator": run.plan.external,
+    }
+    note = run.efforts[result.task].note
+    return [result.mode, *(mark for mark, holds in marks.items() if holds), *([note] if note else [])]

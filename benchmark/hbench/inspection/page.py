@@ -1,7 +1,7 @@
 """The page: scores, each task as its kind shows it, and provenance."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from hbench.analysis.report import analyse_task
 from hbench.documents import to_json
@@ -13,6 +13,7 @@ from hbench.manifest import KindName
 from hbench.report.scores import percent
 from hbench.report.table import Table
 from hbench.runs.run import Run
+from hbench.submissions.privacy import prose_without_folders, run_without_folders, setting_without_folders
 from hbench.templating import templates
 
 MOST_ROWS = 100
@@ -37,7 +38,9 @@ def write_report(run: Run, target: Path | None = None) -> Path:
 
 
 def render(run: Run) -> str:
+    run = run_without_folders(run)
     environment = templates("hbench.inspection")
+    environment.finalize = _without_folders
     environment.filters |= {"percent": percent, "address": plot_address}
     environment.globals |= {
         "most_rows": MOST_ROWS,
@@ -47,6 +50,13 @@ def render(run: Run) -> str:
     }
     tasks = [_task(run, name, scores) for name, scores in zip(run.efforts, run.tables(), strict=True)]
     return environment.get_template("page.html").render(run=run, tasks=tasks, provenance=list(_provenance(run)))
+
+
+def _without_folders(shown: object) -> object:
+    """Applied to all that the page shows: a remark may quote a path, and an item of an own task may be named by one."""
+    if type(shown) is not str or shown.startswith("data:") or not ("/" in shown or "\\" in shown):
+        return shown
+    return setting_without_folders(shown) if PureWindowsPath(shown).root else prose_without_folders(shown)
 
 
 def _task(run: Run, name: str, scores: Table) -> dict[str, object]:

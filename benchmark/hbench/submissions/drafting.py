@@ -18,15 +18,19 @@ from hbench.progress import say
 from hbench.results import Result
 from hbench.runs.planning import command_for
 from hbench.runs.run import Run
+from hbench.submissions.bounds import check_bounds
 from hbench.submissions.format import PREDICTIONS, SCORES, Description, Entry, EntryScores
 from hbench.submissions.privacy import prose_without_folders, setting_without_folders
 from hbench.submissions.recomputing import Recomputer, check_equal, check_task, scored_columns, without_notes
 
 _RULES = {
     "name": "--name takes 1 to 80 characters on one line",
-    "authors": "--author takes one name of 1 to 80 characters, and may be repeated",
-    "links": "--link takes an http or https address, as in --link code=https://...",
+    "authors": "--author takes one name of 1 to 80 characters, and may be given up to 200 times",
+    "links": "--link takes an http or https address, as in --link code=https://..., and may be given up to 50 times",
     "parameters": "--parameters takes a count",
+    "summary": "--summary takes up to 2,000 characters",
+    "licence": "--licence takes up to 2,000 characters",
+    "training_data": "--training-data takes up to 2,000 characters",
 }
 
 
@@ -53,19 +57,21 @@ def draft_entry(run: Run, task: str, folder: Path, command: str | None) -> Entry
     tracks = planned.tracks if planned.tracks != [track.name for track in manifest.tracks] else []
     zero_shot = "--zero-shot" in shlex.split(run.provenance.command or "")
     effort = run.efforts[task]
-    return Entry(
+    entry = Entry(
         task=task,
         mode=planned.mode,
         model=plan.model,
         settings=plan.settings,
         external=plan.external,
-        effort=replace(effort, note=prose_without_folders(effort.note)),
+        effort=effort,
         provenance=replace(
             run.provenance, command=prose_without_folders(command) if command else command_for(plan, tracks, zero_shot)
         ),
         stem=stem,
         results=results,
     )
+    check_bounds(entry)
+    return replace(entry, effort=replace(effort, note=prose_without_folders(effort.note)))
 
 
 def _recomputed(results: list[Result], predictions: Path) -> list[Result]:

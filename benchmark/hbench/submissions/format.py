@@ -29,14 +29,14 @@ class Description(Record, kw_only=True, frozen=True):
 
     name: Name
     summary: Text = ""
-    authors: list[Name] = field(default_factory=list)
-    links: dict[Name, Url] = field(default_factory=dict)
+    authors: Annotated[list[Name], Meta(max_length=200)] = field(default_factory=list)
+    links: Annotated[dict[Name, Url], Meta(max_length=50)] = field(default_factory=dict)
     """By label, such as paper, code or weights."""
     licence: Text = ""
     parameters: Annotated[int, Meta(ge=0, le=10**15)] | None = None
     training_data: Text = ""
     """What the model learnt from before the evaluation."""
-    trained_on: list[Name] = field(default_factory=list)
+    trained_on: Annotated[list[Name], Meta(max_length=200)] = field(default_factory=list)
     """The tasks whose data is among that."""
 
 
@@ -62,7 +62,7 @@ class Index(Record, kw_only=True, frozen=True):
 
     format_version: int = FORMAT_VERSION
     description: Description
-    entries: Annotated[list[EntryRecord], Meta(min_length=1)]
+    entries: Annotated[list[EntryRecord], Meta(min_length=1, max_length=100)]
 
 
 class EntryScores(Record, kw_only=True, frozen=True):

@@ -1,5 +1,6 @@
 """A submission's pull request. Its commit is made aside, so the user's branch, index and files stay as they are."""
 
+import json
 import os
 import re
 import shlex
@@ -7,11 +8,19 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from hbench.errors import HbenchError
 from hbench.submissions.format import Submission
 
 TEMPLATE = ".github/pull_request_template.md"
+
+
+class _Repository(NamedTuple):
+    name: str
+    """OWNER/NAME"""
+    source: str
+    """The remote or the address that git fetches it from."""
 
 
 def git_steps(submission: Submission) -> list[str]:
@@ -27,22 +36,21 @@ def git_steps(submission: Submission) -> list[str]:
 
 
 def open_pull_request(submission: Submission, summary: str) -> str:
-    """Pushes to `origin`, and proposes to `upstream` if there is one. Returns what `gh` says: the address."""
+    """Pushes to `origin`, and proposes to the repository that it is a fork of. Returns what `gh` says: the address."""
     for program, source in (("git", "https://git-scm.com"), ("gh", "https://cli.github.com")):
         if not shutil.which(program):
             raise HbenchError(f"--pr needs the program {program}. Install it from {source}, or leave --pr out.")
     clone = _Clone(submission.folder)
-    target = "upstream" if "upstream" in clone.git("remote").split() else "origin"
+    origin, target = clone.repository("origin"), clone.target()
     branch = _branch(submission)
     commit = clone.commit_aside(target, branch, _title(submission))
     clone.git(
         *("push", "origin", f"{commit}:refs/heads/{branch}"),
         remedy="If you cannot write to that repository, run `gh repo fork --remote`, and then this command again.",
     )
-    arguments = ["--head", branch]
-    if target == "upstream":
-        fork = clone.repository("origin")
-        arguments = ["--repo", clone.repository(target), "--head", f"{fork.partition('/')[0]}:{branch}"]
+    # Without --repo, gh takes the first remote when it cannot ask, and that may be the fork.
+    head = branch if target == origin else f"{origin.name.partition('/')[0]}:{branch}"
+    arguments = ["--repo", target.name, "--head", head]
     template = clone.top / TEMPLATE
     body = summary + (f"\n{template.read_text(encoding='utf-8')}" if template.is_file() else "")
     done = _run(["gh", "pr", "create", *arguments, "--title", _title(submission), "--body-file", "-"], clone.top, body)
@@ -80,29 +88,51 @@ class _Clone:
             raise HbenchError(f"git {arguments[0]} failed: {done.stderr.strip()}\n{remedy}".strip())
         return done.stdout.strip()
 
-    def repository(self, remote: str) -> str:
-        """OWNER/NAME"""
-        address = self.git("config", f"remote.{remote}.url").rstrip("/").removesuffix(".git")
-        return "/".join(re.split("[/:]", address)[-2:])
+    def repository(self, remote: str) -> _Repository:
+        return _Repository("/".join(re.split("[/:]", self._address(remote))[-2:]), remote)
 
-    def commit_aside(self, target: str, branch: str, message: str) -> str:
+    def target(self) -> _Repository:
+        """The remote `upstream`, or else the parent of `origin`, or `origin` itself if it is no fork."""
+        origin = self.repository("origin")
+        if "upstream" in self.git("remote").split() and (upstream := self.repository("upstream")).name != origin.name:
+            return upstream
+        done = _run(["gh", "repo", "view", origin.name, "--json", "isFork,parent"], self.top)
+        try:
+            about = json.loads(done.stdout)
+            if not about["isFork"]:
+                return origin
+            parent = f"{about['parent']['owner']['login']}/{about['parent']['name']}"
+        except (ValueError, LookupError, TypeError):
+            raise HbenchError(
+                f"gh could not tell what {origin.name} is a fork of, so nothing was pushed. {done.stderr.strip()}\n"
+                "Check `gh auth status`, or add hbench's own repository as the remote `upstream`."
+            ) from None
+        return _Repository(parent, f"{self._address('origin').removesuffix(origin.name)}{parent}.git")
+
+    def commit_aside(self, target: _Repository, branch: str, message: str) -> str:
         """The target's latest commit with this one folder changed, whatever else the user has committed."""
-        base = self._fetch(target, "HEAD")
-        ancestor = self.git("merge-base", base, "HEAD", remedy=f"Run: git pull {target}")
+        base = self._fetch(target.source, "HEAD")
+        ancestor = self.git("merge-base", base, "HEAD", remedy=f"Pull from {target.name} first.")
         if self.git("diff", "--name-only", ancestor, base, "--", self.path):
-            raise HbenchError(f"{self.path} has changed on {target} since you last pulled. Pull, and submit again.")
+            raise HbenchError(
+                f"{self.path} has changed on {target.name} since you last pulled. Pull, and submit again."
+            )
         with tempfile.TemporaryDirectory() as scratch:
             index = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
             self.git("read-tree", base, **index)
             self.git("add", "--all", "--force", "--", self.path, **index)
             tree = self.git("write-tree", **index)
         if tree == self.git("rev-parse", f"{base}^{{tree}}"):
-            raise HbenchError(f"{target} has this very submission already, so there is nothing to propose.")
+            raise HbenchError(f"{target.name} has this very submission already, so there is nothing to propose.")
         parents = ["-p", base]
         # With the branch of an earlier attempt as a parent, the push needs no force.
         if self.git("ls-remote", "origin", f"refs/heads/{branch}"):
             parents = ["-p", self._fetch("origin", f"refs/heads/{branch}"), *parents]
         return self.git("commit-tree", tree, *parents, "-m", message)
+
+    def _address(self, remote: str) -> str:
+        address = self.git("config", f"remote.{remote}.url", remedy=f"The clone needs the remote `{remote}`.")
+        return address.rstrip("/").removesuffix(".git")
 
     def _fetch(self, remote: str, reference: str) -> str:
         self.git("fetch", remote, reference)

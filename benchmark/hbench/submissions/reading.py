@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 
 from hbench.documents import read_document
 from hbench.errors import HbenchError
+from hbench.submissions.bounds import check_bounds
 from hbench.submissions.format import INDEX, SCORES, Entry, EntryRecord, EntryScores, Index, Submission
 from hbench.submissions.layout import check_files, check_name, folder_name, submission_folders
 
@@ -47,4 +48,9 @@ def _entry(folder: Path, record: EntryRecord) -> Entry:
         raise HbenchError(
             f"{path} does not hold the {record.mode} scores on {record.task} that {INDEX} lists. Submit the run again."
         )
-    return Entry(**asdict(record), results=results)
+    entry = Entry(**asdict(record), results=results)
+    try:
+        check_bounds(entry)
+    except HbenchError as error:
+        raise HbenchError(f"{folder.name}: {error}") from None
+    return entry

@@ -10,12 +10,13 @@ import polars as pl
 from msgspec.structs import replace
 
 from hbench import registry
+from hbench.data.folds import fold_names, side
 from hbench.data.store import AnswerKey, load_key
 from hbench.errors import HbenchError, UnavailableError, unknown_name
 from hbench.kinds import KINDS
 from hbench.manifest import KindName
 from hbench.predictions import read_predictions
-from hbench.results import Result
+from hbench.results import Mode, Result
 from hbench.scoring import score_predictions
 from hbench.submissions import layout
 from hbench.task import Task
@@ -35,6 +36,7 @@ def check_task(result: Result) -> Task:
             f"{task.name} is synthetic, and demo results are never submitted. Evaluate with --suite core."
         )
     for what, found, pinned in (
+        ("kind", result.kind, manifest.kind),
         ("version", result.version, manifest.version),
         ("digest", result.digest, manifest.key_digest),
         ("media digest", result.media_digest, manifest.media_digest),
@@ -70,6 +72,7 @@ class Recomputer:
         first, key = claimed[0], self._key(task)
         if key.digest != first.digest:
             raise UnavailableError(f"{task.name} is not pinned, and its files here are not those of the run.")
+        _check_mode(first.mode, key)
         return without_notes(score_predictions(key, predictions, first.mode, first.transductive, first.media_digest))
 
     def _key(self, task: Task) -> AnswerKey:
@@ -84,9 +87,27 @@ class Recomputer:
         return key
 
 
+def _check_mode(mode: Mode, key: AnswerKey) -> None:
+    """A touch task may have nothing to train on, or class labels alone."""
+    if key.manifest.kind != "touch" or mode == "zero-shot":
+        return
+    if side(key.table, fold_names(key.table)[0], "train").is_empty():
+        lack, possible = "training images", "zero-shot"
+    elif mode == "trained" and "text" not in key.table.columns:
+        lack, possible = "descriptions to train on", "zero-shot or supervised"
+    else:
+        return
+    raise HbenchError(
+        f"The mode cannot be {mode}: {key.manifest.name} has no {lack}. Evaluate again, or give `hbench score` the "
+        f"--mode {possible}."
+    )
+
+
 def _check_shape(predictions: pl.DataFrame, kind: KindName) -> None:
     if missing := [name for name in scored_columns(kind) if name not in predictions.columns]:
         raise HbenchError(f"The predictions lack the column {missing[0]!r}. Submit the run again.")
+    if predictions.width > len(scored_columns(kind)):
+        raise HbenchError("The predictions have a column that is not scored. Submit the run again.")
     if predictions["seed"].n_unique() > layout.MAX_SEEDS:
         raise HbenchError(f"The predictions have more than {layout.MAX_SEEDS} seeds, which is the limit.")
 

@@ -62,6 +62,7 @@ class Ranking:
     track: str
     version: int
     digest: str
+    media_digest: str | None
     division: Division
     standings: list[Standing]
     """The ranked ones from best to worst, and then the others."""
@@ -72,7 +73,7 @@ def standings(
 ) -> list[Ranking]:
     """Every result, in one ranking. `unverified` is what `Report.unverified` gives."""
     known = {manifest.name: manifest for manifest in manifests}
-    groups: dict[tuple[str, str, int, str, Division], list[Standing]] = defaultdict(list)
+    groups: dict[tuple[str, str, int, str, str | None, Division], list[Standing]] = defaultdict(list)
     for submission in submissions:
         for entry in submission.entries:
             for result in entry.results:
@@ -80,7 +81,7 @@ def standings(
                 if (submission.id, entry.stem) in unverified:
                     reason = NOT_VERIFIED
                 division = Division(result.mode, submission.was_trained_on(result.task), result.transductive)
-                groups[result.task, result.track, result.version, result.digest, division].append(
+                groups[result.task, result.track, result.version, result.digest, result.media_digest, division].append(
                     Standing(submission, entry, result, None, reason)
                 )
     places = {
@@ -91,7 +92,7 @@ def standings(
     def order(ranking: Ranking) -> tuple[object, ...]:
         mode, *advantages = ranking.division
         place = places.get((ranking.task, ranking.track), len(places))
-        version = (-ranking.version, ranking.digest)
+        version = (-ranking.version, ranking.digest, ranking.media_digest or "")
         return place, ranking.task, ranking.track, version, advantages, get_args(Mode).index(mode)
 
     return sorted((Ranking(*key, _ranked(members)) for key, members in groups.items()), key=order)
@@ -108,6 +109,8 @@ def _why_unranked(result: Result, manifest: Manifest | None) -> str:
         manifest.media_digest not in (None, result.media_digest)
     ):
         return "It was made on another version of the task."
+    if not result.media_digest:
+        return "It does not record which media it was made on, and the task's are not pinned yet."
     if result.mode == "supervised":
         return "A reference line: the model saw class labels, where the task gives only descriptions."
     return "" if is_ranked(result.track) else "In-batch tracks exist only to compare with the paper."

@@ -11,6 +11,7 @@ from hbench.report.scores import percent, with_interval
 from hbench.report.table import Cell, Table
 from hbench.submissions.format import INDEX
 from hbench.submissions.layout import submission_folders
+from hbench.submissions.privacy import prose_without_folders
 from hbench.submissions.report import Report, Status
 from hbench.submissions.standings import standings
 from hbench.submissions.verifying import Verifier
@@ -62,7 +63,7 @@ def _ranks(verifier: Verifier, report: Report, shown: set[tuple[str, str | None]
             rows.append([ranking.task, ranking.track, ranking.division.label, name, with_interval(score), chance, rank])
             remarks = [
                 standing.unranked,
-                standing.entry.effort.note,
+                prose_without_folders(standing.entry.effort.note),
                 "Made outside the evaluator." * standing.entry.external,
             ]
             notes += [f"{name} on {ranking.task}: {remark}" for remark in remarks if remark]

@@ -1,5 +1,6 @@
 """Checking submissions: each entry passes, is refused, or is not verified."""
 
+import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -7,9 +8,12 @@ from hbench.errors import HbenchError, UnavailableError, some_of
 from hbench.progress import say, track
 from hbench.submissions.format import INDEX, Entry, Submission
 from hbench.submissions.layout import ENTRY_FILE, check_name, submission_folders, unlisted_files
+from hbench.submissions.privacy import prose_without_folders
 from hbench.submissions.reading import read_submission
 from hbench.submissions.recomputing import Recomputer, check_equal
-from hbench.submissions.report import Report, Verdict
+from hbench.submissions.report import Report, Status, Verdict, entry_digest
+
+LONGEST_REASON = 2000
 
 
 def folders_at(path: Path) -> list[Path]:
@@ -42,24 +46,38 @@ class Verifier:
         for folder in track(folders, "Verifying"):
             try:
                 check_name(folder.name, neighbours[folder.parent])
-                submission = read_submission(folder)
+                verdicts += self._verdicts(folder, tasks)
             except HbenchError as error:
-                verdicts.append(
-                    Verdict(submission=folder.name, task=None, entry=None, status="refused", reason=str(error))
-                )
-                continue
-            self.submissions.append(submission)
-            if unlisted := unlisted_files(folder, submission.entries):
-                say(f"{INDEX} does not list {some_of(unlisted, 2)}. Delete what a stopped submit left behind.")
-            verdicts += [self._verdict(submission, e) for e in submission.entries if tasks is None or e.task in tasks]
+                reason = _reason(error, folder)
+                verdicts.append(Verdict(submission=folder.name, task=None, entry=None, status="refused", reason=reason))
         return Report(verdicts=verdicts)
 
+    def _verdicts(self, folder: Path, tasks: Collection[str] | None) -> list[Verdict]:
+        submission = read_submission(folder)
+        if unlisted := unlisted_files(folder, submission.entries):
+            say(f"{INDEX} does not list {some_of(unlisted, 2)}. Delete what a stopped submit left behind.")
+        entries = [entry for entry in submission.entries if tasks is None or entry.task in tasks]
+        verdicts = [self._verdict(submission, entry) for entry in entries]
+        digests = [entry_digest(submission, entry) for entry in entries]
+        if digests != [verdict.digest for verdict in verdicts] or read_submission(folder) != submission:
+            raise HbenchError(f"{folder} changed while it was verified. Verify it again.")
+        self.submissions.append(submission)
+        return verdicts
+
     def _verdict(self, submission: Submission, entry: Entry) -> Verdict:
-        about = {"submission": submission.id, "task": entry.task, "entry": entry.stem}
+        digest, reason = entry_digest(submission, entry), ""
+        status: Status = "passed"
         try:
             check_equal(entry.results, self._recomputer.results(entry.results, submission.predictions_file(entry)))
-        except UnavailableError as error:
-            return Verdict(**about, status="not verified", reason=str(error))
         except HbenchError as error:
-            return Verdict(**about, status="refused", reason=str(error))
-        return Verdict(**about, status="passed")
+            status = "not verified" if isinstance(error, UnavailableError) else "refused"
+            reason = _reason(error, submission.folder)
+        return Verdict(
+            submission=submission.id, task=entry.task, entry=entry.stem, digest=digest, status=status, reason=reason
+        )
+
+
+def _reason(error: HbenchError, folder: Path) -> str:
+    """A report is passed on, so it names a submission's files from its folder. It may quote any submitted text."""
+    text = str(error).replace(f"{folder.parent}{os.sep}{folder.name}", folder.name)
+    return prose_without_folders(text[:LONGEST_REASON])

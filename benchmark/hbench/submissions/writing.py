@@ -14,7 +14,7 @@ from hbench.errors import HbenchError, some_of, unknown_name
 from hbench.files import remove_partials
 from hbench.progress import say
 from hbench.runs.run import Run
-from hbench.submissions import drafting
+from hbench.submissions import drafting, ownership
 from hbench.submissions.format import INDEX, PREDICTIONS, SCORES, Entry, EntryRecord, Index, Submission
 from hbench.submissions.layout import check_name, folder_name, unlisted_files
 from hbench.submissions.reading import places_of, read_submission
@@ -29,10 +29,22 @@ def submit(
     tasks: Sequence[str] = (),
     command: str | None = None,
     replace: bool = False,
+    held_only: bool = False,
 ) -> Submission:
-    """Make a submission of a run, or add to the one of the same name. `stated` has fields of `Description`."""
-    stated = stated or {}
-    fields = drafting.default_description(run) | dict(stated)
+    """Make a submission of a run, or add to the one of the same name. `stated` has fields of `Description`.
+
+    Without a name, a run goes to the submission that was made from it. With `held_only`, and no `tasks`, that one
+    gains no task which was left out of it before.
+    """
+    stated = dict(stated or {})
+    made = ownership.made_from(run, root)
+    if made and "name" not in stated:
+        if len(made) > 1:
+            raise HbenchError(f"This run is in the submissions {some_of(made)}. Say which one you mean with --name.")
+        [stated["name"]] = made
+    if held_only and not tasks:
+        tasks = made.get(stated.get("name", ""), ())
+    fields = drafting.default_description(run) | stated
     wanted = drafting.describe(fields)
     for task in wanted.trained_on:
         if task not in registry.tasks():
@@ -45,9 +57,14 @@ def submit(
     with _staging(folder) as stage:
         check_name(folder.name, (path.name for path in root.iterdir()))
         earlier = read_submission(folder) if folder.is_symlink() or folder.exists() else None
+        if earlier:
+            _check_same_name(earlier, wanted.name)
+            if not ownership.tasks_from(run, folder, earlier.entries):
+                ownership.check_owner(earlier, wanted.authors)
+                # Naming oneself, to be let in, drops no other author.
+                stated["authors"] = list(dict.fromkeys([*earlier.description.authors, *wanted.authors]))
         entries = [drafting.draft_entry(run, task, stage, command) for task in names]
         if earlier:
-            _check_owner(earlier, wanted.name, wanted.authors, replace)
             fields = drafting.updated_description(earlier.description, earlier.entries, stated)
             kept = _kept(earlier, entries, replace)
             for name in (entry.stem + ending for entry in kept for ending in (SCORES, PREDICTIONS)):
@@ -57,6 +74,7 @@ def submit(
         records = [entry.record() for entry in entries]
         write_document(stage / INDEX, Index(description=description, entries=records))
         read_submission(stage)  # Holds it to the limits before anything changes.
+        ownership.remember(folder, records)
         _commit(stage, folder, records)
         return read_submission(folder)
 
@@ -85,17 +103,11 @@ def _commit(stage: Path, folder: Path, records: list[EntryRecord]) -> None:
         path.unlink()
 
 
-def _check_owner(earlier: Submission, name: str, authors: list[str], replace: bool) -> None:
+def _check_same_name(earlier: Submission, name: str) -> None:
     if earlier.name != name:
         raise HbenchError(
             f"The name {name!r} clashes with the submission {earlier.name!r}: both belong in {earlier.folder}. "
             "Choose another with --name."
-        )
-    theirs = earlier.description.authors
-    if theirs and authors and set(theirs).isdisjoint(authors) and not replace:
-        raise HbenchError(
-            f"The name {name!r} clashes with a submission by {some_of(theirs)}. Choose another with --name, or, if "
-            "that one is yours, give --replace."
         )
 
 
