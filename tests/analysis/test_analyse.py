@@ -137,7 +137,9 @@ def test_subjects_that_lack_a_class_and_reports_on_another_scale(model):
     [analysis] = analyse(own_run(model, np.repeat(["a", "b", "c"], 24), ps=ps, sr=sr))
     found = {section.name: section for section in analysis.sections}
     assert "match-ratio" not in found and "other classes" in analysis.left_out[0]
-    assert [row[3].split(" of ")[1] for row in found["permutation"].tables[0].rows] == ["3", "2", "2"]
+    assert [row[3:] for row in found["permutation"].tables[0].rows] == [
+        [f"too few to test: {count} with two classes, and it takes 5", ""] for count in (3, 2, 2)
+    ]
     assert found["per-class"].plot.render("pdf").startswith(b"%PDF")
 
 
@@ -150,7 +152,7 @@ def test_a_run_of_one_track_says_what_it_lacks(model):
 def test_refits_train_the_runs_own_model_again(model):
     copy = Path("copy.py")
     copy.write_text(model.read_text())
-    run = own_run(copy, np.repeat(["a", "b", "c"], 20), ps=np.tile(["low", "high"], 30))
+    run = own_run(copy, np.repeat(list("abcde"), 12), ps=np.tile(["low", "high"], 30))
     assert tables_of(run, refits=9)["permutation"][0].rows[0][-1] == "0.1000"
     study, question = Study(run, "lab"), QUESTIONS[0]
     swapped = Refitter(study).answers(question, 1 - question.design(study).truth)

@@ -2,7 +2,7 @@
 
 Each subject's labels train every other subject's model, so the folds' scores are correlated even under the null.
 A t-test over folds ignores that, and so does permuting everyone's labels at once under fixed predictions: both
-reject too often. The two tests here do not.
+reject too often. The tests here allow for it.
 """
 
 from collections.abc import Callable, Iterable
@@ -19,7 +19,13 @@ Indices = NDArray[np.intp]
 Answers = NDArray[np.float64]
 """Trials x classes: the share of the seeds that gave each answer."""
 PERMUTATIONS = 9999
-VALUES_AT_ONCE = 2_000_000
+SHARED_TRAINING = 3
+"""How many times the variance of independent folds is allowed for.
+
+Under the null a subject's score has its null mean whatever the others' labels are. So a term of its Hoeffding
+decomposition that involves k subjects occurs in at most k scores, and multiplies its variance in their sum by at
+most k. Linear and nearest-neighbour models couple subjects mainly in pairs, which gives 2. The rest is a margin.
+"""
 
 
 @dataclass(frozen=True)
@@ -63,17 +69,32 @@ class Design:
         """Each subject's mean score over all permutations, whatever the answers among a cell's own classes."""
         return self._by_subject(1 / self._classes)
 
-    def subject_p_values(self, answers: Answers, permutations: int, random: np.random.Generator) -> Vector:
-        """One for each testable subject, exact given everyone else's data: its own labels never reach its model."""
-        null = np.zeros((len(self.testable), permutations))
-        for cell in np.unique(self.cell[self._classes > 1]):
-            rows = np.flatnonzero(self.cell == cell)
-            step = max(1, VALUES_AT_ONCE // len(rows))
-            for start in range(0, permutations, step):
-                moved = random.permuted(np.tile(rows, (min(step, permutations - start), 1)), axis=1)
-                scores = answers[moved, self.truth[rows]] @ self._weights[rows]
-                null[self.subject[rows[0]], start : start + step] += scores
-        return _p_values(self.scores(answers)[self.testable], null[self.testable])
+    def p_values(self, answers: Answers, permutations: int, random: np.random.Generator) -> tuple[float, Vector]:
+        """Of the mean score, and of each testable subject's, with the answers held fixed.
+
+        A subject's is exact given everyone else's data, as its own labels never reach its model. The mean's null
+        distribution is widened, because they do reach the others' models.
+        """
+        scores = self.scores(answers)[self.testable]
+        total, of_subjects = np.zeros(permutations), []
+        for score, rows in zip(scores, _split(np.flatnonzero(self._classes > 1), self.subject), strict=True):
+            null = np.sum([self._permuted(cell, answers, permutations, random) for cell in _split(rows, self.cell)], 0)
+            of_subjects.append(_p_value(score, null))
+            total += null
+        widened = total.mean() + np.sqrt(SHARED_TRAINING) * (total - total.mean())
+        return _p_value(scores.sum(), widened), np.array(of_subjects)
+
+    def _permuted(self, rows: Indices, answers: Answers, permutations: int, random: np.random.Generator) -> Vector:
+        """A cell's part of its subject's score. Only the counts of answers by class matter, so those are drawn."""
+        from scipy.stats import random_table
+
+        given, times_given = np.unique(answers[rows], axis=0, return_counts=True)
+        classes, first, trials = np.unique(self.truth[rows], return_index=True, return_counts=True)
+        worth = given[:, classes] * self._weights[rows[first]]
+        if len(given) == 1:
+            return np.full(permutations, worth[0] @ trials)
+        tables = random_table.rvs(times_given, trials, size=permutations, random_state=random)
+        return np.asarray(np.einsum("pac,ac->p", tables, worth))
 
     def refitted_p_value(
         self, answers: Answers, refit: Callable[[Indices], Answers], draws: Iterable[np.random.Generator]
@@ -84,20 +105,25 @@ class Design:
             truth = np.empty_like(self.truth)
             truth[np.argsort(self.cell)] = self.truth[np.lexsort((random.random(len(truth)), self.cell))]
             null.append(np.nanmean(Design(self.subject, self.cell, truth).scores(refit(truth))))
-        return float(_p_values(float(np.nanmean(self.scores(answers))), np.array(null)))
+        return _p_value(float(np.nanmean(self.scores(answers))), np.array(null))
 
     def _by_subject(self, values: Vector) -> Vector:
         return np.where(self.testable, np.bincount(self.subject, self._weights * values), np.nan)
 
 
 def combined(p_values: Vector) -> Vector:
-    """Adjusted by Benjamini and Yekutieli. The smallest tests that no subject is decoded, under any dependence."""
+    """Adjusted by Benjamini and Yekutieli, whose rule holds under any dependence."""
     from scipy.stats import false_discovery_control
 
     return np.asarray(false_discovery_control(p_values, method="by"))
 
 
-def _p_values(observed: Vector | float, null: Vector) -> Vector:
+def _split(rows: Indices, groups: Indices) -> list[Indices]:
+    """Into the groups that they belong to, in the groups' order."""
+    ordered = rows[np.argsort(groups[rows], kind="stable")]
+    return np.split(ordered, np.flatnonzero(np.diff(groups[ordered])) + 1)
+
+
+def _p_value(observed: float, null: Vector) -> float:
     """One-sided. The observed order counts as one of the permutations, and so does a tie."""
-    as_good = (null >= np.asarray(observed)[..., None] - ROUNDING).sum(axis=-1)
-    return np.asarray((1 + as_good) / (1 + null.shape[-1]))
+    return float((1 + np.count_nonzero(null >= observed - ROUNDING)) / (1 + len(null)))
