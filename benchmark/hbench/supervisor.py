@@ -12,21 +12,26 @@ from typing import IO
 
 CRASH_ADVICE = "The model crashed it, or the system ran out of memory: try smaller batches or fewer --jobs."
 ECHO_SECONDS = 1
+FORK_IS_SAFE = sys.platform != "darwin"
+"""The system libraries of macOS, such as its look-up of proxies, can crash in a child that has not called exec."""
+HANDOVER = "_HBENCH_SUPERVISOR"
 _hints: IO[bytes] | None = None
 
 
 def continue_in_child() -> None:
     """Returns in a child process. The parent waits, and exits as the child did. Call it before any thread starts."""
-    global _hints
     if not hasattr(os, "fork"):
         return
+    if handover := os.environ.pop(HANDOVER, None):
+        parent, descriptor = map(int, handover.split())
+        os.set_inheritable(descriptor, False)
+        _begin_as_child(parent, os.fdopen(descriptor, "r+b", buffering=0))
+        return
     hints = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - both processes hold it until they exit
-    child = os.fork()
+    parent = os.getpid()
+    child = os.fork() if FORK_IS_SAFE else _start_again(hints)
     if child == 0:
-        _hints = hints
-        faulthandler.enable(all_threads=False)
-        _interrupt_once()
-        exit_with_parent()
+        _begin_as_child(parent, hints)
         return
     # Ctrl-C reaches both processes from a terminal, but only this one from `kill`.
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -39,6 +44,21 @@ def continue_in_child() -> None:
         advice = "" if -code in (signal.SIGINT, signal.SIGTERM) else f" {CRASH_ADVICE}"
         print(f"Error: The process {how}.{advice}\n{hint}".strip(), file=sys.stderr)
     os._exit(128 - code if code < 0 else code or bool(hint))
+
+
+def _start_again(hints: IO[bytes]) -> int:
+    """The same command in a new interpreter, which costs a second start-up."""
+    os.set_inheritable(hints.fileno(), True)
+    environment = {**os.environ, HANDOVER: f"{os.getpid()} {hints.fileno()}"}
+    return os.posix_spawn(sys.executable, [sys.executable, *sys.orig_argv[1:]], environment)
+
+
+def _begin_as_child(parent: int, hints: IO[bytes]) -> None:
+    global _hints
+    _hints = hints
+    faulthandler.enable(all_threads=False)
+    _interrupt_once()
+    exit_with_parent(parent)
 
 
 def _interrupt_once() -> None:
@@ -62,9 +82,9 @@ def leave_hint(text: str) -> None:
         _hints.write(os.fsencode(text))
 
 
-def exit_with_parent() -> None:
+def exit_with_parent(parent: int | None = None) -> None:
     """So that killing a run leaves nothing computing."""
-    parent = os.getppid()
+    parent = parent or os.getppid()
 
     def watch() -> None:
         while os.getppid() == parent:

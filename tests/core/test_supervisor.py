@@ -1,0 +1,32 @@
+"""The parent process, both where it forks and where, as on macOS, it starts the command again."""
+
+import subprocess
+import sys
+
+import pytest
+
+PROGRAM = """
+import ctypes, os, sys
+from hbench import supervisor
+supervisor.FORK_IS_SAFE = sys.argv[1] == "fork"
+print("started", flush=True)
+supervisor.continue_in_child()
+assert supervisor.HANDOVER not in os.environ
+print(input(), flush=True)
+exec(sys.argv[2])
+"""
+
+
+@pytest.mark.parametrize(("way", "starts"), [("fork", 1), ("exec", 2)])
+@pytest.mark.parametrize(
+    ("ending", "status", "words"),
+    [
+        ("sys.exit(3)", 3, ()),
+        ("supervisor.leave_hint('Resume it.'); ctypes.string_at(0)", 139, ("ended by SIGSEGV", "Resume it.")),
+    ],
+)
+def test_the_child_has_the_streams_and_the_parent_reports_its_end(way, starts, ending, status, words):
+    command = [sys.executable, "-c", PROGRAM, way, ending]
+    done = subprocess.run(command, input="typed\n", capture_output=True, text=True, timeout=60, check=False)
+    assert (done.returncode, done.stdout.split()) == (status, ["started"] * starts + ["typed"])
+    assert all(word in done.stderr for word in words) and bool(done.stderr) == bool(words)
