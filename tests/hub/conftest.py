@@ -31,6 +31,7 @@ class Hub(ThreadingHTTPServer):
         """By repository and revision, the files."""
         self.large = {}
         self.downloads = []
+        """Each file that was sent, with the header that authorised it."""
 
     def commit(self, repo, files):
         revision = hashlib.sha1(repr(sorted(files.items())).encode()).hexdigest()
@@ -129,7 +130,8 @@ class Handler(BaseHTTPRequestHandler):
         self.reply({"id": repo, "sha": revision})
 
     def resolve(self, repo, revision, path):
-        self.server.downloads.append(path)
+        if self.command == "GET":
+            self.server.downloads.append((path, self.headers["Authorization"]))
         content = self.server.revisions[repo, revision].get(path)
         headers = [("X-Repo-Commit", revision)]
         if content is None:
@@ -143,6 +145,17 @@ def hub():
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def at_the_hub(hub, monkeypatch):
+    """Points this process's client at the mock, with the tests' token."""
+    monkeypatch.setenv("HF_ENDPOINT", hub.url)
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
+    monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", hub.url)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+    hub.downloads.clear()
 
 
 @pytest.fixture(scope="module")

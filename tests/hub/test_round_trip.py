@@ -72,11 +72,9 @@ def seen(with_clients, manifests):
 
 
 @pytest.fixture
-def pinned(seen, manifests, hub, monkeypatch, empty_home):
+def pinned(seen, manifests, at_the_hub, monkeypatch, empty_home):
     """A task that has a Hub copy, on a machine that cannot get its upstream files."""
-    monkeypatch.setenv("HF_ENDPOINT", hub.url)
     monkeypatch.delenv("HBENCH_MIRROR", raising=False)
-    hub.downloads.clear()
 
     def unreachable(manifest, source):
         raise UnavailableError("The upstream host is down.")
@@ -112,7 +110,7 @@ def test_a_missing_or_weak_token_is_explained(seen):
 @pytest.mark.parametrize("kind", ["touch", "eeg"])
 def test_a_pinned_copy_gives_the_same_frozen_data_and_scoring_needs_only_its_key(pinned, hub, monkeypatch, kind):
     key = load_key(pinned(kind))
-    assert hub.downloads == ["key.parquet"]
+    assert hub.downloads == [("key.parquet", "Bearer hf_for_tests")]
     copied = load_frozen(pinned(kind))
     monkeypatch.setenv("HBENCH_HOME", "other-home")
     original = load_frozen(find_task(f"demo-{kind}"))
@@ -151,7 +149,7 @@ def test_the_mirror_comes_before_the_hub_and_the_hub_before_upstream(pinned, hub
         return find_task("demo-eeg").importer(manifest, source)
 
     load_frozen(pinned("eeg", importer))
-    assert set(hub.downloads) == (set() if mirrored else {"key.parquet", "media.parquet"})
+    assert set(dict(hub.downloads)) == (set() if mirrored else {"key.parquet", "media.parquet"})
 
 
 def test_an_unpinned_task_and_a_malformed_repository_are_refused():
@@ -167,3 +165,40 @@ def test_real_data_without_a_licence_would_upload_no_label_or_media(mirror, cli)
         line.split()[1] for line in cli("data", "publish", "physiclear", "--repo", "a/b", "--dry-run").splitlines()
     ]
     assert {name.partition("/")[0] for name in listed} == {"README.md", "splits"}
+
+
+@pytest.mark.parametrize(
+    ("licence", "redistributable", "tag"),
+    [
+        ("CC BY-NC 4.0. Not for profit.", True, "cc-by-nc-4.0"),
+        ("CC0 1.0", True, "cc0-1.0"),
+        ("CC BY 4.0 (captions). The waveforms have other terms.", True, "other"),
+        ("CC BY 4.0", False, "other"),
+    ],
+)
+def test_the_card_is_tagged_only_with_a_licence_that_covers_everything(licence, redistributable, tag):
+    task = find_task("demo-eeg")
+    manifest = msgspec.structs.replace(task.manifest, licence=licence, redistributable=redistributable)
+    with bundled(dataclasses.replace(task, manifest=manifest), "lab/a") as paths:
+        assert f"\nlicense: {tag}\n" in paths["README.md"].read_text()
+
+
+PUBLISH_HAPTICGEN = """
+import io, json, soundfile
+from datasets import load_dataset
+from hbench.hub.publishing import publish
+from hbench.registry import find_task
+
+revision = publish(find_task("hapticgen-dev"), "lab/hapticgen").revision
+test = load_dataset("lab/hapticgen", "fold_0", revision=revision)["test"]
+media = {row["id"]: row["file"] for row in load_dataset("lab/hapticgen", "media", revision=revision)["media"]}
+samples, rate = soundfile.read(io.BytesIO(media[test[0]["id"]]["bytes"]))
+print(json.dumps({"files": len(media), "seconds": len(samples) / rate, "prompted": all(test["text"])}))
+"""
+
+
+def test_hapticgens_copy_holds_the_media_and_states_its_terms(mirror, with_clients, hub):
+    assert with_clients(PUBLISH_HAPTICGEN) == {"files": 129, "seconds": 10, "prompted": True}
+    card = hub.revisions["lab/hapticgen", "main"]["README.md"].decode()
+    for words in ("license: cc-by-nc-4.0", "not for commercial", "licenses/by-nc/4.0", "Sung", "inverts"):
+        assert words in card

@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import shutil
-import sys
 
 import numpy as np
 import polars as pl
@@ -147,13 +146,10 @@ def test_the_hub_data_set_is_used(task, hub_cache):
     assert len(load_frozen(task).open_media().index) == 72
 
 
-@pytest.mark.parametrize(("installed", "cause"), [(True, "Cannot download GuiminHu/HapticCap"), (False, "[hub]")])
-def test_without_the_hub_the_error_says_what_to_do(task, hub_cache, monkeypatch, installed, cause):
-    if not installed:
-        monkeypatch.setitem(sys.modules, "huggingface_hub", None)
+def test_without_the_hub_the_error_says_what_to_do(task, hub_cache):
     with pytest.raises(UnavailableError) as raised:
         load_frozen(task)
-    for part in (cause, "F1_loop_aug0.wav", "prepare hapticcap --from", "--suite demo"):
+    for part in ("Cannot download GuiminHu/HapticCap", "F1_loop_aug0.wav", "prepare hapticcap --from", "--suite demo"):
         assert part in str(raised.value)
 
 

@@ -1,5 +1,6 @@
 """The files of a task's Hub copy. Without a licence for more, they hold ids and splits alone."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from shutil import copyfile
@@ -11,6 +12,7 @@ from hbench.data.location import KEY, MEDIA
 from hbench.data.store import AnswerKey, load_frozen, load_key
 from hbench.documents import to_json
 from hbench.errors import HbenchError
+from hbench.manifest import Manifest
 from hbench.task import Task
 from hbench.templating import templates
 
@@ -39,9 +41,23 @@ def write_bundle(task: Task, repo: str, folder: Path) -> None:
     card = (
         templates("hbench.hub", ".")
         .get_template("card.md.jinja")
-        .render(manifest=manifest, digest=key.digest, repo=repo, configs=configs, folds=folds, quoted=to_json)
+        .render(
+            manifest=manifest,
+            digest=key.digest,
+            repo=repo,
+            configs=configs,
+            folds=folds,
+            quoted=to_json,
+            licence_tag=_licence_tag(manifest),
+        )
     )
     (folder / "README.md").write_bytes(card.encode())
+
+
+def _licence_tag(manifest: Manifest) -> str:
+    """The Hub's name for a Creative Commons licence that covers everything and is the statement's first sentence."""
+    stated = re.match(r"(CC BY(?:-NC)?(?:-SA|-ND)? 4\.0|CC0 1\.0)(?:\. |\.?$)", manifest.licence)
+    return stated[1].lower().replace(" ", "-") if stated and manifest.redistributable else "other"
 
 
 def _splits(key: AnswerKey) -> Iterator[tuple[str, str, pl.DataFrame]]:

@@ -1,4 +1,4 @@
-"""A pinned Hub copy, as one more importer. It needs no Hub library: the files are fetched like any pinned ones."""
+"""A pinned Hub copy, as one more importer."""
 
 import os
 from collections.abc import Callable
@@ -8,8 +8,9 @@ from typing import TypeVar
 import polars as pl
 
 from hbench.data.location import KEY, MEDIA
-from hbench.data.upstream import Upstream, fetch, without_downloads
+from hbench.data.upstream import downloads, without_downloads
 from hbench.errors import UnavailableError
+from hbench.files import sha256_of
 from hbench.home import mirror
 from hbench.manifest import HubCopy
 from hbench.progress import say
@@ -45,14 +46,35 @@ def _first_to_be_had(upstream: Callable[[], T], hub: Callable[[], T]) -> T:
     try:
         return hub()
     except UnavailableError as error:
-        say(f"{str(error).splitlines()[0]} Trying the upstream files.")
+        say(f"{error} Trying the upstream files.")
     return upstream()
 
 
 def _fetched(copy: HubCopy, name: str) -> Path:
-    endpoint = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
-    url = f"{endpoint}/datasets/{copy.repo}/resolve/{copy.revision}/{name}"
-    [path] = fetch([Upstream(f"hub/{copy.repo}/{copy.revision}/{name}", url, copy.files[name])])
+    """The Hub's own client sends the user's token, shows the bytes, and takes up a broken download."""
+    folder = downloads() / "hub" / copy.repo / copy.revision
+    path = folder / name
+    if path.is_file() and sha256_of(path) == copy.files[name]:
+        return path
+    from huggingface_hub import hf_hub_download
+
+    failure = f"Cannot download {name} of the Hub's {copy.repo}"
+    path.unlink(missing_ok=True)
+    try:
+        hf_hub_download(
+            copy.repo,
+            name,
+            repo_type="dataset",
+            revision=copy.revision,
+            local_dir=folder,
+            endpoint=os.environ.get("HF_ENDPOINT"),
+        )
+    except Exception as error:  # The client's errors have no common class: HTTP, files, Xet.
+        cause = str(error).strip().partition("\n")[0]
+        raise UnavailableError(f"{failure} ({cause}).") from error
+    if sha256_of(path) != copy.files[name]:
+        path.unlink()
+        raise UnavailableError(f"{failure} (it arrived cut short or changed).")
     return path
 
 

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from hbench.data.location import KEY, MEDIA
 from hbench.documents import read_document, write_document
 from hbench.errors import HbenchError
-from hbench.extras import needs_extra
 from hbench.files import sha256_of
 from hbench.hub.bundle import SPLITS, write_bundle
 from hbench.manifest import HubCopy, Manifest
@@ -30,8 +29,7 @@ def bundled(task: Task, repo: str) -> Iterator[dict[str, Path]]:
 
 
 def publish(task: Task, repo: str) -> HubCopy:
-    with needs_extra("hub", "Publishing to the Hub"):
-        import huggingface_hub as hub
+    import huggingface_hub as hub
 
     if hub.get_token() is None:
         raise HbenchError("Publishing needs a Hub token that can write. Run `hf auth login`, or set HF_TOKEN.")

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from hbench.errors import UnavailableError, some_of
-from hbench.extras import needs_extra
+from hbench.errors import some_of
 from hbench.progress import say
 from hbench_tasks.folders import files_by_name, given_folder, only_one, unavailable
 
@@ -40,12 +39,9 @@ def find_waveforms(task: str, signals: Sequence[str], source: Path | None) -> di
 
 
 def _download(task: str) -> Path:
-    try:
-        with needs_extra("hub", "Downloading HapticCap"):
-            from httpx2 import HTTPError
-            from huggingface_hub import snapshot_download
-    except UnavailableError as error:
-        raise unavailable(task, str(error), NEEDED, HUB_DATA_SET) from error
+    from httpx2 import HTTPError
+    from huggingface_hub import snapshot_download
+
     say(f"Downloading {HUB_DATA_SET} from the Hugging Face Hub")
     try:
         return Path(snapshot_download(HUB_DATA_SET, repo_type="dataset", allow_patterns="*.[wW][aA][vV]"))
