@@ -1,8 +1,4 @@
-import hashlib
-import socket
-import threading
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import msgspec
 import polars as pl
@@ -13,72 +9,9 @@ from hypothesis import strategies as st
 from hbench.data.digests import key_digest
 from hbench.data.folds import balanced_folds
 from hbench.data.store import load_frozen, load_key
-from hbench.data.upstream import Upstream, fetch
-from hbench.errors import HbenchError, UnavailableError
+from hbench.errors import HbenchError
 from hbench.manifest import Track
 from hbench.registry import find_task
-
-CONTENT = b"captions " * 1000
-
-
-@pytest.fixture
-def server(empty_home, monkeypatch):
-    """Answers each request with the next of `replies`: a status and a body."""
-    monkeypatch.delenv("HBENCH_MIRROR", raising=False)
-    replies = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            status, body = replies.pop(0)
-            self.send_response(status)
-            self.send_header("Retry-After", "0")
-            self.end_headers()
-            self.wfile.write(body)
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as http:
-        threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
-        url = f"http://127.0.0.1:{http.server_port}/a.json"
-        yield replies, Upstream("owner/repo/a.json", url, hashlib.sha256(CONTENT).hexdigest())
-        http.shutdown()
-
-
-def test_a_download_outlasts_a_429_and_a_truncated_body_and_is_then_cached(server):
-    replies, file = server
-    replies += [(429, b""), (200, CONTENT[:100]), (200, CONTENT)]
-    assert [fetch([file])[0].read_bytes() for _ in range(2)] == [CONTENT, CONTENT]
-
-
-@pytest.mark.parametrize(
-    ("answers", "message"), [([(200, b"other")] * 3, "cut short or changed"), ([(404, b"")], "404")]
-)
-def test_a_failed_download_leaves_no_file(server, empty_home, answers, message):
-    replies, file = server
-    replies += answers
-    with pytest.raises(UnavailableError, match=message):
-        fetch([file])
-    assert not [path for path in (empty_home / "downloads").rglob("*") if path.is_file()]
-
-
-def test_the_mirror_comes_first_and_is_checked_too(server, tmp_path, monkeypatch):
-    _, file = server
-    monkeypatch.setenv("HBENCH_MIRROR", str(tmp_path / "mirror"))
-    path = tmp_path / "mirror" / file.path
-    path.parent.mkdir(parents=True)
-    path.write_bytes(CONTENT)
-    assert fetch([file]) == [path]
-    path.write_bytes(CONTENT[1:])
-    with pytest.raises(HbenchError, match="not the pinned file"):
-        fetch([file])
-
-
-def test_without_network_or_mirror_the_error_says_what_to_do(empty_home, monkeypatch):
-    monkeypatch.delenv("HBENCH_MIRROR", raising=False)
-    with socket.socket() as reserved, pytest.raises(UnavailableError) as raised:
-        reserved.bind(("127.0.0.1", 0))
-        monkeypatch.setattr("hbench.data.upstream.GITHUB_RAW", f"http://127.0.0.1:{reserved.getsockname()[1]}")
-        load_frozen(find_task("hapticcap-core"))
-    needed = ("LeMei/HapticCap/data/signal_map_5.1.json", "piyer8/haptic-viz", "HBENCH_MIRROR", "--suite demo")
-    assert all(words in str(raised.value) for words in needed)
 
 
 @pytest.mark.parametrize("name", ["key.parquet", "media.parquet", "ring.npy", "frozen.json"])

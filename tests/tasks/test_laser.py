@@ -7,6 +7,7 @@ import pytest
 from hbench.data.store import load_frozen
 from hbench.kinds.eeg.scoring import match_ratios
 from hbench.registry import find_task
+from hbench_tasks.dev_split import dev_groups
 from hbench_tasks.laser.importer import FEATURES
 
 
@@ -40,3 +41,32 @@ def test_no_input_is_a_label_or_the_position(frozen):
 
 def test_reports_match_the_stimulus_in_two_trials_of_three(frozen):
     assert match_ratios(frozen.key.table)["match_ratio"].mean() == pytest.approx(0.68, abs=0.005)
+
+
+def test_the_dev_task_has_a_drawn_fifth_of_the_subjects_and_none_of_the_core_task():
+    core, dev = (find_task(name).manifest.choices for name in ("eeg-laser-large", "eeg-laser-dev"))
+    everyone = {f"sub-{number:03}" for number in range(1, 224)} - core["left_out"].keys()
+    assert set(dev["subjects"]) == dev_groups(everyone) and set(core["subjects"]) == everyone - dev_groups(everyone)
+    assert len(everyone) == 220
+
+
+@pytest.mark.parametrize(
+    ("name", "study", "is_high"),
+    [
+        ("eeg-laser-large", "ds005280", lambda row: row["type"] == "S 33"),
+        ("eeg-laser-dev", "ds005280", lambda row: row["type"] == "S 33"),
+        ("eeg-laser-graded", "ds005473", lambda row: float(row["laser_power"]) > 3),
+    ],
+)
+def test_the_further_studies_have_their_own_labels_and_no_input_gives_one_away(mirror, name, study, is_high):
+    with next(mirror.glob("AmDeep/**/labels_combined.csv")).open() as file:
+        rows = {(r["subject"], int(r["epoch"]) - 1): r for r in csv.DictReader(file) if r["dataset"] == study}
+    frozen = load_frozen(find_task(name))
+    key, media = frozen.key.table.sort("subject", "position"), frozen.open_media()
+    own = [rows[trial] for trial in key.select("subject", "position").rows()]
+    assert (key["ps"] == "high").to_list() == [is_high(row) for row in own]
+    assert (key["sr"] == "high").to_list() == [float(row["rating"]) > 5 for row in own]
+    inputs = np.concatenate([np.load(BytesIO(media.read(subject))) for subject in key["subject"].unique().sort()])
+    assert inputs.shape == (len(key), 18)
+    for secret in (key["ps"] == "high", key["report"].cast(float), key["position"]):
+        assert np.abs(np.corrcoef(secret.to_numpy(), inputs.T)[0, 1:]).max() < 0.7
