@@ -1,6 +1,6 @@
 """Training throughput of the EEG networks against a plain loop on stock braindecode.
 
-    python tests/speed/eeg_training.py [--cpu-time]
+    python tests/speed/eeg_training.py [--cpu-time] [--device cpu|cuda]
 
 The plain loop is given a ready batch on the device. Ours also gathers, standardises and adds noise to each
 batch. The data is random: it does not affect the time.
@@ -16,12 +16,13 @@ import torch
 
 from hbench_baselines.eeg.construction import quiet_layers
 from hbench_baselines.eeg.networks import braindecode_network
+from hbench_baselines.eeg.replay import CHECKED_REPLAYS, STEPS_BEFORE_CAPTURE
 
 BATCH, CHANNELS, SAMPLES, SFREQ, CLASSES = 32, 60, 1250, 250, 3
 NETWORKS = {"ATCNet": "ATCNet", "Conformer": "EEGConformer", "Inception": "EEGInceptionERP"}
 TARGETS = {"cpu": (8, 6, 2), "cuda": (30, 20, 6)}
 # Steps before the clock starts, and then in each round, for the plain loop and for ours.
-WARM_UP = {"cpu": (1, 1), "cuda": (5, 5)}
+WARM_UP = {"cpu": (1, 1), "cuda": (5, STEPS_BEFORE_CAPTURE + CHECKED_REPLAYS + 2)}
 TIMED = {"cpu": (1, 2), "cuda": (20, 20)}
 ROUNDS = 3
 
@@ -84,15 +85,18 @@ def row(device, clock):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--cpu-time", action="store_true", help="use processor time, on a busy machine")
-    clock = time.process_time if parser.parse_args().cpu_time else time.perf_counter
+    parser.add_argument("--device", choices=TARGETS, help="only this row")
+    options = parser.parse_args()
+    clock = time.process_time if options.cpu_time else time.perf_counter
     print(
         f"One training step, batch {BATCH} x {CHANNELS} x {SAMPLES}, float32; torch {torch.__version__}, "
         f"braindecode {braindecode.__version__}, {torch.get_num_threads()} CPU thread(s)\n"
     )
     print(f"| | {' | '.join(NETWORKS)} |\n|---|---|---|---|", flush=True)
     with quiet_layers():
-        print(f"| CPU | {row('cpu', clock)} |", flush=True)
-        if torch.cuda.is_available():
+        if options.device != "cuda":
+            print(f"| CPU | {row('cpu', clock)} |", flush=True)
+        if options.device != "cpu" and torch.cuda.is_available():
             print(f"| GPU ({torch.cuda.get_device_name()}) | {row('cuda', time.perf_counter)} |")
         else:
             print("| GPU | unmeasured: no GPU | unmeasured | unmeasured |")

@@ -1,25 +1,30 @@
-"""Zero-shot classification on three tracks: hbench against clip_benchmark, as whole processes.
+"""Zero-shot classification of physiclear's images, as whole processes.
 
-The images are physiclear's, and at ten times the size each also comes rotated. The model is a small OpenCLIP with
-random weights, centred on these images so that its answers vary and equal accuracy means something. The peer's
-three runs share one process and one loaded model, which its own command line would not.
+    python tests/speed/zero_shot.py [one-track | three-tracks]
+
+One track: SigLIP's real weights against a plain loop, in processor time on one thread, with the share of that time
+which the model's forward passes take.
+
+Three tracks: against clip_benchmark. At ten times the size, each image also comes rotated. The model is a small
+OpenCLIP with random weights, centred on these images so that its answers vary and equal accuracy means something.
+The peer's three runs share one process and one loaded model, which its own command line would not.
 """
 
 import json
 import os
 import sys
 import tempfile
+import time
+from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
 
 ARCHITECTURE, WEIGHTS = "ViT-S-32-alt", "weights.safetensors"
+SIGLIP, TRACK = "google/siglip-base-patch16-224", "hardness"
 
 
-def make_inputs(copies):
-    import open_clip
+def write_images(copies, suffix):
     import polars as pl
-    import safetensors.torch
-    import torch
 
     from hbench.data.store import load_frozen
     from hbench.kinds.touch.images import read_image
@@ -30,10 +35,19 @@ def make_inputs(copies):
     images = {name: read_image(media, name) for name in key["id"]}
     for name, image in images.items():
         for copy in range(copies):
-            image.rotate(3 * copy).save(f"{name}-{copy}.jpg", quality=95)
+            image.rotate(3 * copy).save(f"{name}-{copy}{suffix}", quality=95)
     table = pl.concat(key.with_columns(id=pl.col("id") + f"-{copy}") for copy in range(copies))
     tracks = {track.name: (track.classes, track.prompts) for track in frozen.key.manifest.tracks}
     Path("inputs.json").write_text(json.dumps({"key": table.to_dict(as_series=False), "tracks": tracks}))
+    return images
+
+
+def make_inputs(copies):
+    import open_clip
+    import safetensors.torch
+    import torch
+
+    images = write_images(copies, ".jpg")
     torch.manual_seed(0)
     model, _, transform = open_clip.create_model_and_transforms(ARCHITECTURE)
     projection, model.visual.proj = model.visual.proj, None
@@ -96,7 +110,73 @@ def peer():
     return scores
 
 
-def main():
+def ours_on_siglip():
+    from transformers import SiglipModel
+
+    import hbench
+
+    passes = []
+
+    def timed(forward):
+        def call(*arguments, **keywords):
+            started = time.thread_time()  # Images are decoded in other threads meanwhile.
+            output = forward(*arguments, **keywords)
+            passes.append(time.thread_time() - started)
+            return output
+
+        return call
+
+    for name in ("get_image_features", "get_text_features"):
+        setattr(SiglipModel, name, timed(getattr(SiglipModel, name)))
+    [result] = hbench.evaluate(f"hf:{SIGLIP}", "physiclear", tracks=TRACK, device="cpu").results
+    return {"accuracy": result.metrics["accuracy"].value, "seconds": time.process_time(), "forward": sum(passes)}
+
+
+def plain_loop():
+    import torch
+    from PIL import Image
+    from torch.nn.functional import normalize
+    from transformers import AutoModel, AutoProcessor
+
+    inputs = json.loads(Path("inputs.json").read_text())
+    (classes, prompts), ids, answers = inputs["tracks"][TRACK], inputs["key"]["id"], []
+    model, processor = AutoModel.from_pretrained(SIGLIP), AutoProcessor.from_pretrained(SIGLIP)
+    with torch.no_grad():
+        texts = [prompt.format(name) for name in classes for prompt in prompts]
+        texts = model.get_text_features(**processor(text=texts, padding="max_length", return_tensors="pt"))
+        texts = normalize(normalize(texts.pooler_output).unflatten(0, (len(classes), -1)).mean(1))
+        for start in range(0, len(ids), 64):
+            images = [Image.open(f"{name}.bmp") for name in ids[start : start + 64]]
+            images = model.get_image_features(**processor(images=images, return_tensors="pt")).pooler_output
+            answers += [classes[best] for best in (images @ texts.T).argmax(1)]
+    right = sum(answer == label for answer, label in zip(answers, inputs["key"][TRACK], strict=True))
+    return {"accuracy": right / len(ids), "seconds": time.process_time()}
+
+
+def one_track():
+    from huggingface_hub import snapshot_download
+    from side_by_side import in_turns, python, show
+
+    snapshot_download(SIGLIP, ignore_patterns="*.bin")
+    script = Path(__file__).resolve()
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        os.environ.update(HBENCH_HOME=str(Path(scratch, "home")), OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+        write_images(1, ".bmp")
+        runs = in_turns({side: python(script, side) for side in ("ours_on_siglip", "plain_loop")}, repeats=1)
+    found, plain = (run.answer for run in runs.values())
+    assert abs(found["accuracy"] - plain["accuracy"]) < 1e-6, (found, plain)
+    cells = {
+        "Ours s": f"{found['seconds']:.1f}",
+        "In forward passes": f"{found['forward'] / found['seconds']:.1%}",
+        "Plain loop s": f"{plain['seconds']:.1f}",
+        "Speed": f"{plain['seconds'] / found['seconds']:.2f}x",
+        "Ours MB": f"{runs['ours_on_siglip'].megabytes:.0f}",
+        "Plain loop MB": f"{runs['plain_loop'].megabytes:.0f}",
+    }
+    show("Zero-shot on one track with SigLIP. Target: 2x, or 90% in forward passes", tuple(cells), [(*cells.values(),)])
+
+
+def three_tracks():
     import numpy as np
     from side_by_side import RATIO_COLUMNS, in_turns, python, ratio_cells, show
 
@@ -104,8 +184,7 @@ def main():
 
     script, rows = Path(__file__).resolve(), []
     for copies in (1, 10):
-        with tempfile.TemporaryDirectory() as scratch:
-            os.chdir(scratch)
+        with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
             os.environ["HBENCH_HOME"] = str(Path(scratch, "home"))
             make_inputs(copies)
             images = len(load_frozen(task()).key.table)
@@ -113,9 +192,11 @@ def main():
             gap = np.abs(np.subtract(*(list(run.answer.values()) for run in runs.values()))).max()
             assert gap < 1e-3, [run.answer for run in runs.values()]
             rows.append((f"{images:,}", *ratio_cells(runs["ours"], runs["peer"]), f"{gap:.6f}"))
-            os.chdir(script.parent)
     show("Zero-shot on three tracks, against clip_benchmark", ("Images", *RATIO_COLUMNS, "Largest gap in score"), rows)
 
 
 if __name__ == "__main__":
-    print(json.dumps({"ours": ours, "peer": peer}[sys.argv[1]]())) if sys.argv[1:] else main()
+    tables = {"one-track": one_track, "three-tracks": three_tracks}
+    sides = {side.__name__: side for side in (ours, peer, ours_on_siglip, plain_loop)}
+    for name in sys.argv[1:] or tables:
+        tables[name]() if name in tables else print(json.dumps(sides[name]()))

@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import torch
-from torch import Tensor
 
 from hbench_baselines.gpu_memory import free_gpu_memory, require_gpu_memory
 
-STEPS_BEFORE_CAPTURE = 3
 WORKING_BYTES = 3 * 10**9
 """What one fold needs beside its trials: an estimate, not measured on a GPU."""
 
@@ -17,8 +15,13 @@ WORKING_BYTES = 3 * 10**9
 class Lane:
     """A fold's own random numbers, so that its result does not depend on the folds beside it."""
 
+    records = False
+    """Whether it can `record`."""
+
     def __init__(self, generator: torch.Generator) -> None:
         self.generator = generator
+        self.active_generator = torch.default_generator
+        """The one that is drawn from inside the lane."""
 
     @contextmanager
     def entered(self) -> Iterator[None]:
@@ -27,9 +30,9 @@ class Lane:
             yield
             self.generator.set_state(torch.get_rng_state())
 
-    def repeating(self, step: Callable[[Tensor], None]) -> Callable[[Tensor], None]:
-        """`step`, for many calls inside this lane with arguments of one shape."""
-        return step
+    def record(self, work: Callable[[], None]) -> Callable[[], None]:
+        """Note the device's part of `work` without doing it. The result does it, each time that it is called."""
+        raise NotImplementedError
 
     def wait(self) -> None:
         """Return once the device has done all the work that it was given."""
@@ -38,9 +41,12 @@ class Lane:
 class CudaLane(Lane):
     """Also a stream: these networks' kernels are small, so those of several folds fit side by side."""
 
+    records = True
+
     def __init__(self, device: torch.device, seed: int) -> None:
         self.stream = torch.cuda.Stream(device)
         super().__init__(torch.Generator(self.stream.device).manual_seed(seed))
+        self.active_generator = self.generator
         self.wait()  # The data and the weights were sent on another stream.
 
     @contextmanager
@@ -59,33 +65,15 @@ class CudaLane(Lane):
         finally:
             default.graphsafe_set_state(outer)
 
-    def repeating(self, step: Callable[[Tensor], None]) -> Callable[[Tensor], None]:
-        return _GraphedStep(step, self.stream)
+    def record(self, work: Callable[[], None]) -> Callable[[], None]:
+        graph = torch.cuda.CUDAGraph()
+        # On the fold's own stream, or the graphs would share one cuBLAS workspace.
+        with torch.cuda.graph(graph, stream=self.stream):
+            work()
+        return graph.replay
 
     def wait(self) -> None:
         torch.cuda.synchronize(self.stream.device)
-
-
-class _GraphedStep:
-    """The first steps run as usual, which sets up the optimiser and the FFT plans. The rest are replays."""
-
-    def __init__(self, step: Callable[[Tensor], None], stream: torch.cuda.Stream) -> None:
-        self.step, self.stream = step, stream
-        self.graph = torch.cuda.CUDAGraph()
-        self.calls = 0
-
-    def __call__(self, argument: Tensor) -> None:
-        self.calls += 1
-        if self.calls <= STEPS_BEFORE_CAPTURE:
-            self.step(argument)
-            return
-        if self.calls == STEPS_BEFORE_CAPTURE + 1:
-            self.argument = argument.clone()
-            # On the fold's own stream, or the graphs would share one cuBLAS workspace.
-            with torch.cuda.graph(self.graph, stream=self.stream):
-                self.step(self.argument)
-        self.argument.copy_(argument)
-        self.graph.replay()
 
 
 def folds_that_fit(device: torch.device, trial_bytes: int) -> int:

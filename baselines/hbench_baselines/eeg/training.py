@@ -15,6 +15,7 @@ from hbench.progress import track
 from hbench_baselines.eeg.construction import quiet_layers
 from hbench_baselines.eeg.lanes import open_lane
 from hbench_baselines.eeg.recipe import Recipe
+from hbench_baselines.eeg.replay import ReplayedStep
 from hbench_baselines.eeg.trials import Trials
 
 
@@ -70,8 +71,9 @@ class Training:
 
     def steps(self) -> Iterator[None]:
         """Train, pausing after every step."""
-        graphed = self.recipe.fast and self.recipe.cuda_graphs
-        step = self.lane.repeating(self._step) if graphed else self._step
+        graphed = self.recipe.fast and self.recipe.cuda_graphs and self.lane.records
+        replayed = ReplayedStep(self._step, self.network, self.optimizer, self.lane) if graphed else None
+        step = replayed or self._step
         for _ in range(self.recipe.epochs):
             with self.lane.entered():
                 batches = self._start_epoch()
@@ -80,9 +82,15 @@ class Training:
                     step(batch)
                 yield
             with self.lane.entered():
+                rate = self._rate()
                 self._end_epoch()
+                if replayed and self._rate() != rate:
+                    replayed.check_again()
         self.optimizer.zero_grad()
         self.lane.wait()
+
+    def _rate(self) -> float:
+        return float(self.optimizer.param_groups[0]["lr"])
 
     def _start_epoch(self) -> Tensor:
         self.network.train()
