@@ -9,11 +9,15 @@ from hbench import kinds
 from hbench.data.store import AnswerKey, Frozen, load_frozen, load_key
 from hbench.documents import FORMAT_VERSION, Record
 from hbench.errors import UnavailableError
+from hbench.kinds.findings import NOT_CHECKED
 from hbench.manifest import Finding
 from hbench.progress import say
 from hbench.report.table import Table
 from hbench.scoring import score_blind
 from hbench.task import Task
+
+SHORTCUT = 0.1
+"""How far above chance a score made without the media must be, to keep an audit from clearing a task."""
 
 
 class KindAudit(Protocol):
@@ -36,19 +40,27 @@ class Audit(Record, kw_only=True, frozen=True):
     counts: dict[str, int]
     chance: dict[str, dict[str, float]]
     leaks: int
+    unsettled: list[str]
+    """The topics of findings that may be leaks, though no check can say so."""
     findings: list[Finding]
 
     def tables(self) -> list[Table]:
-        name = f"{self.task} v{self.version}" + " (synthetic)" * self.synthetic
+        name = f"{self.task} v{self.version}" + (" (synthetic)" if self.synthetic else "")
         sizes = ", ".join(f"{count:,} {unit}" for unit, count in self.counts.items())
         metrics = list(next(iter(self.chance.values())))
         levels = [[track, *(f"{level:.2%}" for level in row.values())] for track, row in self.chance.items()]
-        rows = [[finding.topic + " LEAK" * finding.leak, finding.text] for finding in self.findings]
-        verdict = "See the lines marked LEAK." if self.leaks else "These checks found no leak between the folds."
+        rows = [[finding.topic + (" LEAK" if finding.leak else ""), finding.text] for finding in self.findings]
         return [
             Table(f"{name}: {sizes}", ["Chance on", *metrics], levels),
-            Table("Findings", ["Topic", "Finding"], rows, [verdict]),
+            Table("Findings", ["Topic", "Finding"], rows, [self.verdict()]),
         ]
+
+    def verdict(self) -> str:
+        if self.leaks:
+            return "See the lines marked LEAK."
+        if self.unsettled:
+            return f"These checks cannot clear the task. Judge these lines yourself: {', '.join(self.unsettled)}."
+        return "These checks found no leak between the folds."
 
 
 def audit_task(task: Task, source: Path | None = None) -> Audit:
@@ -62,11 +74,15 @@ def audit_task(task: Task, source: Path | None = None) -> Audit:
         key, media_digest = load_key(task), None
         say(str(error))
         text = f"Not checked, because the media are not at hand: {checks.MEDIA_CHECKS}."
-        by_content = [Finding(topic="not checked", text=text)]
+        by_content = [Finding(topic=NOT_CHECKED, text=text)]
+        # What the media showed when the task was frozen still holds.
+        by_content += [finding for finding in task.manifest.audit if finding.leak and finding.topic == "copies"]
     else:
         key, media_digest = frozen.key, frozen.media_digest
         by_content = list(checks.of_media(frozen))
-    findings = [*checks.of_key(key), *by_content, *(task.auditor(key) if task.auditor else ())]
+    own = list(task.auditor(key)) if task.auditor else []
+    findings, chance = [*checks.of_key(key), *by_content, *own], chance_levels(key)
+    unsettled = (f.topic for f in findings if f in own or f.topic == NOT_CHECKED or _is_shortcut(f, chance))
     return Audit(
         task=task.name,
         version=task.manifest.version,
@@ -74,9 +90,18 @@ def audit_task(task: Task, source: Path | None = None) -> Audit:
         digest=key.digest,
         media_digest=media_digest,
         counts=kinds.scoring(task.manifest.kind).sizes(key),
-        chance=chance_levels(key),
+        chance=chance,
         leaks=sum(finding.leak for finding in findings),
+        unsettled=list(dict.fromkeys(unsettled)),
         findings=findings,
+    )
+
+
+def _is_shortcut(finding: Finding, chance: dict[str, dict[str, float]]) -> bool:
+    return any(
+        finding.figures.get(f"{track} {metric}", 0) > level + SHORTCUT
+        for track, levels in chance.items()
+        for metric, level in levels.items()
     )
 
 

@@ -8,16 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from hbench.errors import HbenchError
-from hbench.tables import ROW
-
-
-def _pattern(decimal: str, thousands: str) -> str:
-    whole = f"([0-9]+|[1-9][0-9]{{0,2}}([{thousands} \u00a0\u202f'][0-9]{{3}})+)"
-    return f"^[-+\u2212]?({whole}([{decimal}][0-9]*)?|[{decimal}][0-9]+)([eE][-+]?[0-9]+)?$"
-
-
-WITH_POINT, WITH_COMMA = _pattern(".", ","), _pattern(",", ".")
-NUMBER = f"{WITH_POINT}|{WITH_COMMA}"
+from hbench.tables import NUMBER, ROW, WITH_COMMA, WITH_POINT
 
 
 def is_numeric(column: pl.Series) -> bool:

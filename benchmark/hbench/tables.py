@@ -3,10 +3,12 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice, zip_longest
 from pathlib import Path
+from statistics import mode
 
 import msgspec
 import polars as pl
@@ -17,7 +19,8 @@ MAX_BYTES = 200_000_000
 MAX_CELLS = 30_000_000
 CELLS_AT_ONCE = 200_000
 HEADER_WITHIN_ROWS = 30
-SEPARATORS = ",;\t|"
+SEPARATORS = ";\t,|"
+"""Of two that fit as well, the earlier one wins."""
 ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 ROW = "__row__"
@@ -26,21 +29,40 @@ ROW = "__row__"
 Row = tuple[int, Sequence[str]]
 """A row's number and its cells."""
 
+WITH_POINT, WITH_COMMA = (
+    f"^[-+\u2212]?(([0-9]+|[1-9][0-9]{{0,2}}([{thousands} \u00a0\u202f'][0-9]{{3}})+)([{decimal}][0-9]*)?"
+    f"|[{decimal}][0-9]+)([eE][-+]?[0-9]+)?$"
+    for decimal, thousands in (".,", ",.")
+)
+NUMBER = f"{WITH_POINT}|{WITH_COMMA}"
+CLOCK = (
+    r"^(?P<date>[0-9][^,;|\t:]*[ T_])?(?:(?P<hour>[0-9]{1,2}):)?(?P<minute>[0-9]{1,2}):(?P<second>[0-9]{1,2})"
+    r"(?:[.,](?P<fraction>[0-9]+)|:(?P<milli>[0-9]+))? ?(?P<half>[AaPp][Mm])? ?(?:Z|[A-Z]{3,4}|[-+][0-9:]{2,5})?$"
+)
+VALUE = re.compile(f"{NUMBER}|{CLOCK}|^(?i:nan|-?inf|n/?a|null)$")
+UNIT = re.compile(r"[(\[].*[)\]]|[mµun]?[sgv]|sec|m/s.*|-?", re.IGNORECASE)
+UNNAMED = "column {}"
 
-def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> pl.DataFrame:
+
+def read_table(path: Path, required: Sequence[str] = (), optional: Sequence[str] = ()) -> pl.DataFrame:
     """Every column as trimmed text, empty cells as null, and the row numbers in `ROW`.
 
     The header is the first row that names all `required` columns. Those and the `optional` ones match in any
-    letter case; other columns keep their spelling.
+    letter case; other columns keep their spelling. If none is required, the table is one of numbers, as a logger
+    writes it. Its header is then the row above them, and without one its columns are `UNNAMED`.
     """
+    return _frame(path, *(_by_names(path, required, optional) if required else _above_numbers(path)))
+
+
+def _by_names(path: Path, required: Sequence[str], optional: Sequence[str]) -> tuple[list[str], Iterator[Row]]:
     closest: list[str] = []
     known = {*required, *optional}
-    for first, rest in readings(path):
+    for _, first, rest in _readings(path, SEPARATORS):
         for index, (_, row) in enumerate(first):
             names = [cell.strip().lower() for cell in row]
             if set(required) <= set(names):
                 header = [name if name in known else cell.strip() for name, cell in zip(names, row, strict=True)]
-                return frame_of(path, header, chain(first[index + 1 :], rest))
+                return header, chain(first[index + 1 :], rest)
             closest = max(closest, names, key=lambda found: (len(set(found) & set(required)), len(found)))
     raise HbenchError(
         f"{path} needs a header row with the columns {', '.join(required)}; it lacks "
@@ -49,15 +71,47 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
     )
 
 
-def readings(path: Path, separators: str = SEPARATORS) -> Iterator[tuple[list[Row], Iterator[Row]]]:
-    """Each way to read the file: the rows among which its header must be, and the rest."""
+def _above_numbers(path: Path) -> tuple[list[str], Iterator[Row]]:
+    options = []
+    for separator, first, rest in _readings(path, SEPARATORS + " "):
+        rows = [row for row in first if "".join(row[1]).strip()]
+        cells = [[cell.strip() for cell in row] for _, row in rows]
+        values = [frozenset(index for index, cell in enumerate(row) if VALUE.search(cell)) for row in cells]
+        widths = [max(index for index, cell in enumerate(row, 1) if cell) for row in cells]
+        if not any(values):
+            continue
+        usual = mode(filter(None, reversed(values)))
+        start = next(index for index, found in enumerate(values) if found >= usual)
+        width = mode(widths[start:])
+        # Faulty samples at the top are kept, to be named. A note such as "rate,1000" is no sample.
+        while start and len(cells[start - 1]) > max(usual) and _is_sample(cells[start - 1], values[start - 1], usual):
+            start -= 1
+        top = start - 1
+        if top > 0 and widths[top - 1] >= width and all(map(UNIT.fullmatch, cells[top])):
+            top -= 1
+        named = top >= 0 and (widths[top] == width if separator == " " else widths[top] >= width)
+        header = cells[top] if named else [UNNAMED.format(number + 1) for number in range(width)]
+        # Under the wrong separator, fewer cells are numbers, or the header does not fit the rows.
+        share = sum(len(found) / size for found, size in zip(values[start:], widths[start:], strict=True))
+        options.append(((named, share, width, len(header)), header, chain(rows[start:], rest)))
+    if not options:
+        raise HbenchError(f"{path} has no rows of numbers near its top. Save one sample a row, under one header row.")
+    return max(options, key=lambda option: option[0])[1:]
+
+
+def _is_sample(cells: list[str], values: frozenset[int], usual: frozenset[int]) -> bool:
+    return bool(values) and (min(usual) in values or not cells[min(usual)] or 2 * len(values & usual) > len(usual))
+
+
+def _readings(path: Path, separators: str) -> Iterator[tuple[str, list[Row], Iterator[Row]]]:
+    """Each way to read the file: its separator, the rows among which its header must be, and the rest."""
     if not path.is_file():
         raise HbenchError(f"The table {path} does not exist. Check the path.")
     if path.stat().st_size > MAX_BYTES:
         raise HbenchError(f"The table {path} is larger than {MAX_BYTES // 10**6} MB, which is the limit.")
     if path.suffix.lower() in SPREADSHEETS or path.suffix.lower() in (".jsonl", ".ndjson"):
         for rows in _sheets(path) if path.suffix.lower() in SPREADSHEETS else [_json_lines(path)]:
-            yield list(islice(rows, HEADER_WITHIN_ROWS)), rows
+            yield "", list(islice(rows, HEADER_WITHIN_ROWS)), rows
         return
     content = read_text(path).encode()
     for separator in separators:
@@ -65,7 +119,7 @@ def readings(path: Path, separators: str = SEPARATORS) -> Iterator[tuple[list[Ro
         # Quotes look wrong under the wrong separator. Under the right one, the fault comes up again in the rest.
         with suppress(HbenchError):
             first.extend(islice(_records(path, content, separator), HEADER_WITHIN_ROWS))
-        yield first, islice(_records(path, content, separator), len(first), None)
+        yield separator, first, islice(_records(path, content, separator), len(first), None)
 
 
 def _records(path: Path, content: bytes, separator: str) -> Iterator[Row]:
@@ -120,7 +174,7 @@ def as_text(cell: object) -> str:
     return "" if cell is None else str(cell)
 
 
-def frame_of(path: Path, header: list[str], rows: Iterator[Row]) -> pl.DataFrame:
+def _frame(path: Path, header: list[str], rows: Iterator[Row]) -> pl.DataFrame:
     """The columns that `header` names, without the empty rows."""
     named = {name: index for index, name in enumerate(header) if name and name != ROW}
     if repeated := {name for index, name in enumerate(header) if named.get(name, index) != index}:

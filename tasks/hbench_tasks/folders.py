@@ -1,25 +1,12 @@
 """Files in a user's download, found by name at any depth and in any letter case."""
 
 import filecmp
-import os
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 
 from hbench.errors import HbenchError, UnavailableError
+from hbench.folders import walk
 from hbench.home import mirror
-
-
-def walk(folder: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
-    """Like os.walk, in a fixed order. Links are followed once, and hidden entries are left out."""
-    visited = set()
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        if (real := Path(parent).resolve()) in visited:
-            folders.clear()
-            continue
-        visited.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield Path(parent), folders, sorted(name for name in files if not name.startswith("."))
 
 
 def files_by_name(folder: Path) -> dict[str, list[Path]]:

@@ -68,6 +68,7 @@ def test_a_fixed_order_and_a_lacking_class_are_reported(empty_home):
 
     audit = audit_task(altered("demo-eeg", change, key_digest=None))
     assert figures(audit, "position")["ps accuracy"] == 1
+    assert "position" in audit.verdict() and "no leak" not in audit.verdict()
     assert figures(audit, "position")["sr balanced_accuracy"] < 0.6
     assert figures(audit, "classes") == {"ps subjects lacking a class": 0, "sr subjects lacking a class": 1}
 
@@ -78,6 +79,20 @@ def test_without_media_the_key_is_audited_and_the_rest_is_named(empty_home):
     assert figures(audit, "majority") == {"material": 0.333333, "hardness": 0.5, "roughness": 0.5}
     assert [finding.topic for finding in audit.findings[-2:]] == ["not checked", "own"]
     assert audit.media_digest is None
+    assert "not checked, own" in audit.verdict() and "no leak" not in audit.verdict()
+
+
+def test_a_leak_found_at_freezing_stands_without_the_media(empty_home):
+    leak = Finding(topic="copies", text="One pair.", leak=True)
+    assert audit_task(altered("demo-touch", media=absent, audit=[leak])).leaks == 1
+
+
+def test_captions_without_a_rater_are_not_cleared(empty_home):
+    task = altered(
+        "demo-retrieval", lambda key: key.with_columns(pl.col("rater").replace("g1-0", None)), key_digest=None
+    )
+    assert audit_task(task).unsettled == ["not checked"]
+    assert "no leak" in audit_task(find_task("demo-retrieval")).verdict()
 
 
 def test_freezing_changes_no_pin_without_a_new_version():

@@ -40,8 +40,25 @@ DISGUISES = {
 }
 
 
+TIME = np.arange(RATE) / RATE
+CARRIER = np.sin(2 * np.pi * 170 * TIME)
+
+
+def tone(seed):
+    """Takes of one tone, which correlate at over 0.999."""
+    return CARRIER + 0.02 * noise(seed)
+
+
+def click(seed):
+    """Free of noise. Each correlates with the next at 0.99."""
+    return CARRIER * np.exp(-TIME / (0.01 * 1.3**seed))
+
+
+DISGUISES["8 bits"] = lambda wave: (np.round(127 * wave / np.abs(wave).max()), RATE)
+
+
 @pytest.mark.parametrize("disguise", DISGUISES)
-@pytest.mark.parametrize("make", [noise, bursts])
+@pytest.mark.parametrize("make", [noise, bursts, tone, click])
 def test_a_disguised_signal_is_found_and_nothing_else(make, disguise):
     signals = {f"s{seed}": Signal.of(make(seed), RATE) for seed in range(6)}
     signals["x"] = Signal.of(*DISGUISES[disguise](make(3)))
@@ -60,7 +77,7 @@ def test_a_copy_is_found_among_more_like_signals_than_are_checked():
 )
 def test_any_signals_give_correlations_in_range(waves):
     copies = find_copies({str(number): Signal.of(*wave) for number, wave in enumerate(waves)})
-    assert all(one < other and 0.98 <= correlation <= 1 for one, other, correlation in copies)
+    assert all(one < other and 0.98 <= likeness.correlation <= 1 for one, other, likeness in copies)
 
 
 def frame(seed, depth):
@@ -82,6 +99,17 @@ def test_frames_that_look_alike_are_no_copies_and_a_re_encoded_one_is():
     groups = {name: name for name in frames} | {"own group": "f03"}
     found = [copy[:2] for copy in images.find_copies(frames.items(), groups)]
     assert found == [("f01", "jpeg"), ("f02", "large"), ("f20", "same")]
+
+
+def test_two_takes_of_one_press_are_no_copies():
+    frames = {f"f{seed:02}": frame(seed, 80) for seed in range(12)}
+    for name in ("take", "retake"):
+        noise = np.random.RandomState(len(name)).normal(0, 3, (120, 160, 3))
+        frames[name] = Image.fromarray((np.asarray(frame(99, 80)) + noise).clip(0, 255).astype(np.uint8))
+    frames["brighter"] = frames["f03"].point(lambda level: level + 4)
+    assert [copy[:2] for copy in images.find_copies(frames.items(), {name: name for name in frames})] == [
+        ("brighter", "f03")
+    ]
 
 
 def test_plain_images_of_near_colours_are_no_copies():

@@ -1,4 +1,5 @@
 import json
+import struct
 from io import BytesIO
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from PIL import Image
 
 from hbench.errors import HbenchError
 from hbench.media.images import decode_image
+from hbench.own.paths import files_under
 from own.labs import frozen, notes, press, refused, touch_lab, write_table, write_task
 
 GREY = np.arange(48, dtype=np.uint8).reshape(6, 8) * 5
@@ -90,10 +92,52 @@ def test_one_fold_tests_everything_zero_shot(cli):
     assert (result["mode"], result["units"]) == ("zero-shot", 2)
 
 
-def test_a_misspelt_group_column_is_pointed_out():
-    write_table([["file", "label", "gruop"], *touch_lab()[1:]])
-    assert "Columns not used: gruop" in notes()
-    assert frozen().key.manifest.tracks[0].unit == "image"
+@pytest.mark.parametrize("name", ["gruop", "Groups", "Group ID", "group_name"])
+def test_a_column_that_may_be_the_group_is_not_passed_over(name):
+    rows = touch_lab()[1:]
+    write_table([["file", "label", name], *rows])
+    refused(f'columns = {{ group = "{name}" }}')
+    write_table([["file", "label", "ground"], *rows])
+    assert "Columns not used: ground" in notes()
+
+
+@pytest.mark.parametrize("form", ["TIFF", "GIF", "PNG", "WEBP"])
+def test_several_pages_or_frames_are_refused(form):
+    with pytest.raises(HbenchError, match="several pages or frames"):
+        decoded(press(0), form, save_all=True, append_images=[press(1)])
+    assert decoded(press(0), form, save_all=True).shape == (72, 96, 3)
+
+
+def test_a_preview_is_no_second_page():
+    preview = press(0).reduce(4)
+    assert decoded(press(0), "MPO", save_all=True, append_images=[preview]).shape == (72, 96, 3)
+    preview = press(0).reduce(4)
+    preview.encoderinfo = {"tiffinfo": {254: 1}}
+    assert decoded(press(0), "TIFF", save_all=True, append_images=[preview]).shape == (72, 96, 3)
+
+
+def test_deep_grey_keeps_its_range_its_polarity_and_its_transparency():
+    tags = {256: 2, 257: 1, 258: 12, 259: 1, 262: 1, 273: 122, 277: 1, 278: 1, 279: 3}
+    entries = b"".join(struct.pack("<HHII", tag, 3, 1, value) for tag, value in tags.items())
+    tiff = b"II*\0" + struct.pack("<IH", 8, len(tags)) + entries + bytes(4) + b"\xff\xf8\x00"
+    assert np.asarray(decode_image(tiff, "12 bits"))[0, :, 0].tolist() == [255, 128]
+    deep = Image.fromarray(GREY * np.uint16(257))
+    np.testing.assert_array_equal(decoded(deep, transparency=5 * 257)[..., 0], np.where(GREY == 5, 255, GREY))
+    np.testing.assert_array_equal(decoded(deep, "TIFF", tiffinfo={262: 0})[..., 0], 255 - GREY)
+
+
+def test_twelve_bits_in_files_of_sixteen_are_refused():
+    for number in range(len(touch_lab()) - 1):
+        Image.fromarray(np.asarray(press(number))[..., 0] * np.uint16(16)).save(f"img/{number}.png")
+    refused("nearly black", "16-bit")
+
+
+def test_a_link_that_leads_back_up_is_not_followed():
+    for name in ("a/10.png", "a/2/x.png", "a/__MACOSX/x.png"):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).touch()
+    Path("a/2/up").symlink_to("..")
+    assert files_under(Path("a")) == [Path("a/2/x.png"), Path("a/10.png")]
 
 
 def test_faults_are_named_by_file_and_row():
@@ -106,6 +150,6 @@ def test_faults_are_named_by_file_and_row():
     refused("(table.csv row 14)", "another computer")
     write_table(rows)
     press(0).resize((48, 36)).save("img/7.png", "JPEG", quality=85)
-    refused("img/0.png (table.csv row 2) and img/7.png (table.csv row 9)")
+    refused("img/0.png (table.csv row 2) and img/7.png (table.csv row 9)", "correlates at 0.9")
     Path("img/3.png").write_bytes(Path("img/3.png").read_bytes()[:500])
     refused("img/3.png (table.csv row 5) is damaged")

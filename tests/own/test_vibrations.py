@@ -1,4 +1,5 @@
 import json
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import soundfile
 
 from hbench.errors import HbenchError
 from hbench.kinds.retrieval.signals import signals_of
+from hbench.media.audio import decode_audio
 from hbench.own.retrieval.traces import read_trace
 from own.labs import buzz, frozen, notes, refused, vibration_lab, write_table, write_task
 
@@ -60,6 +62,67 @@ def test_a_trace_is_its_motion_without_gravity(form):
     np.testing.assert_allclose(read_trace(Path("trace.csv"), "trace", RATE, None), WAVE, atol=1e-5)
 
 
+def stamp(ms):
+    return datetime(2024, 1, 31, 23, 59, 59) + timedelta(milliseconds=int(ms))
+
+
+TIMES = {
+    "time": lambda ms: stamp(ms).isoformat(timespec="milliseconds") + "+01:00",
+    "Zeit": lambda ms: stamp(ms).strftime("%d.%m.%Y %H:%M:%S.%f"),
+    "clock": lambda ms: stamp(ms).strftime("%I:%M:%S.%f %p"),
+    "t": lambda ms: stamp(ms).strftime("%M:%S.%f"),
+    "Timestamp": lambda ms: stamp(ms).strftime("%Y-%m-%d %H:%M:%S"),
+    "Timestamp,Milliseconds": lambda ms: f"{stamp(ms):%Y-%m-%d %H:%M:%S},{ms}",
+    "secs,nsecs": lambda ms: f"{1_700_000_000 + ms // 1000},{ms % 1000 * 10**6}",
+    "elapsed (\u00b5s)": lambda ms: ms * 1000,
+    "tiempo": lambda ms: ms / 1000,
+    "": lambda ms: ms / 1000,
+}
+
+
+@pytest.mark.parametrize("header", TIMES)
+def test_a_time_is_checked_however_it_is_written(header):
+    def read(times):
+        rows = (f"{TIMES[header](ms)},{np.sin(ms):.4f}\n" for ms in times.tolist())
+        Path("trace.csv").write_text((f"{header},z\n" if header else "") + "".join(rows), "utf-8")
+        return read_trace(Path("trace.csv"), "trace", 100, None)
+
+    ms = np.arange(500) * 10
+    np.testing.assert_allclose(read(ms), np.sin(ms) - np.sin(ms).mean(), atol=1e-3)
+    for times, message in (
+        (ms * 2, "samples a second"),
+        (ms + np.where(ms > 2500, 30_000, 0), "jumps after sample 251"),
+        (ms - np.where(ms > 3500, 2000, 0), "does not rise at sample 352"),
+    ):
+        with pytest.raises(HbenchError, match=message):
+            read(times)
+
+
+@pytest.mark.parametrize(("gain", "offset"), [(-0.97, 0), (-0.6, 0), (-1, 0.3)])
+def test_channels_that_nearly_cancel_are_refused(gain, offset):
+    soundfile.write("a.wav", np.c_[WAVE, gain * WAVE] + offset, RATE, "FLOAT")
+    with pytest.raises(HbenchError, match="cancel out"):
+        decode_audio(Path("a.wav").read_bytes(), "a.wav")
+
+
+def test_silent_and_unrelated_channels_are_averaged():
+    channels = np.c_[WAVE, buzz(1, RATE), np.zeros((len(WAVE), 4))]
+    soundfile.write("a.wav", channels, RATE, "FLOAT")
+    np.testing.assert_allclose(decode_audio(Path("a.wav").read_bytes(), "a")[0], channels.mean(axis=1), atol=1e-6)
+
+
+@pytest.mark.parametrize("length", [8000, 65_536, 70_000])
+def test_a_flac_file_that_does_not_state_its_length(length, monkeypatch):
+    wave = np.resize(WAVE, length)
+    soundfile.write("a.flac", wave, 8000)
+    data = bytearray(Path("a.flac").read_bytes())
+    data[22:42] = bytes(20)
+    np.testing.assert_allclose(decode_audio(bytes(data), "a")[0], wave, atol=1e-4)
+    monkeypatch.setattr("hbench.media.audio.MAX_SAMPLES", length - 1)
+    with pytest.raises(HbenchError, match="more than"):
+        decode_audio(bytes(data), "a")
+
+
 @pytest.mark.parametrize("values", [WAVE + 1, AXES, AXES.T, TIMED])
 def test_a_trace_from_numpy(values):
     np.save("trace.npy", values)
@@ -77,7 +140,12 @@ def test_a_trace_from_numpy(values):
         ("x,y,z\n1,nan,2\n" + lines(AXES), "row 2, `y` is 'nan'"),
         (lines(WAVE[:, None], ";", ","), "decimal commas"),
         ("x,y,z\n1,#DIV/0!,2\n" + lines(AXES), "row 2, `y` is '#DIV/0!'"),
-        ("x,y,z\n1.5,2,\n2.5,1,", "row 2, `z` is empty"),
+        ("x,y,z\n1.5,2,\n2.5,1,", "z is empty"),
+        ("Timestamp,X,Y,Z\n" + lines(TIME[:, None]), "X, Y and Z are empty"),
+        ("Timestamp,X,Y,Z\n" + lines(TIME[:, None]).replace("\n", ",,,\n"), "X, Y and Z are empty"),
+        ("time\n" + lines(TIME[:, None]), "no column of motion"),
+        ("time,z\n" + "noon,0.5\nlater,0.7\n" * 9, "`time`, such as 'noon', cannot be read as a time"),
+        ("time (s),x,y,z\n" + lines(np.c_[TIME * 1000, AXES]), "gives 1 samples a second"),
         ("nothing here", "no rows of numbers"),
     ],
     ids=lambda value: value[:12],
@@ -160,7 +228,7 @@ def test_one_file_in_two_groups():
 def test_a_disguised_copy_is_refused_or_kept_on_one_side(cli):
     rows = vibration_lab(14)
     soundfile.write("wav/9.wav", -0.5 * buzz(0, 8000)[::-1], 8000)
-    refused("wav/0.wav (table.csv row 2) and wav/9.wav (table.csv row 20)", "both sides")
+    refused("wav/0.wav (table.csv row 2) and wav/9.wav (table.csv row 20)", "correlation", "once reversed")
 
     def sides():
         return frozen().key.table.filter(pl.col("id").is_in(["wav/0.wav", "wav/9.wav"])).select("^fold_.*$").n_unique()

@@ -1,5 +1,6 @@
 """A file of predictions made elsewhere, as a table of text."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from hbench.tables import MAX_BYTES, ROW, SPREADSHEETS, read_table, read_text
 
 TABLES = (".csv", ".jsonl", ".ndjson", *SPREADSHEETS)
 TREC_FIELDS = ("query", "iteration", "document", "rank", "score", "tag")
+TREC_LINE = re.compile(r"\S+ ([Qq]0( |$)|\w+ \S+ \d+ [-+.\d])")
 
 
 def read_answers(path: Path, manifest: Manifest) -> pl.DataFrame:
@@ -19,20 +21,23 @@ def read_answers(path: Path, manifest: Manifest) -> pl.DataFrame:
         tracks = [track.name.lower() for track in manifest.tracks]
         return read_table(path, ["id"], ["seed", "track", "prediction", "class", "score", *tracks])
     if path.suffix.lower() not in TABLES and path.is_file() and path.stat().st_size <= MAX_BYTES:
-        lines = [(number, line.split()) for number, line in enumerate(read_text(path).splitlines(), 1) if line.strip()]
-        if lines and lines[0][1][1:2] in (["Q0"], ["q0"], ["0"]):
+        split = enumerate(map(str.split, read_text(path).splitlines()), 1)
+        lines = [(number, fields) for number, fields in split if fields and not fields[0].startswith("#")]
+        if lines and TREC_LINE.match(" ".join(lines[0][1])):
             return _trec_run(path, lines, manifest)
     return read_table(path, ["query", "document"], ["seed", "track", "score", "rank"])
 
 
 def _trec_run(path: Path, lines: list[tuple[int, list[str]]], manifest: Manifest) -> pl.DataFrame:
-    """Tags are taken as tracks if they all are. As in trec_eval, the scores decide and the ranks do not."""
+    """Tags are taken as tracks if they all are. As in trec_eval, ranks and any fields after the tag are ignored."""
     for number, fields in lines:
-        if len(fields) != len(TREC_FIELDS):
+        if len(fields) < len(TREC_FIELDS):
             raise HbenchError(f"Line {number} of {path} is not QUERY Q0 DOCUMENT RANK SCORE TAG. Correct it.")
-    run = pl.DataFrame([[number, *fields] for number, fields in lines], [ROW, *TREC_FIELDS], orient="row")
+    rows = [[number, *fields[: len(TREC_FIELDS)]] for number, fields in lines]
+    run = pl.DataFrame(rows, [ROW, *TREC_FIELDS], orient="row")
     are_tracks = run["tag"].str.to_lowercase().is_in([track.name.lower() for track in manifest.tracks]).all()
-    return run.select(ROW, "query", "document", "score", *[pl.col("tag").alias("track")] * bool(are_tracks))
+    answers = run.select(ROW, "query", "document", "score")
+    return answers.with_columns(track=run["tag"]) if are_tracks else answers
 
 
 def check_filled(rows: pl.DataFrame, *columns: str) -> None:

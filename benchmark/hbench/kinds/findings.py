@@ -8,10 +8,12 @@ from hbench import kinds
 from hbench.data.folds import fold_names, side
 from hbench.data.store import AnswerKey
 from hbench.errors import some_of
+from hbench.kinds.neighbours import Copy
 from hbench.manifest import Finding, counted, plural
 
 ROLES = ("train", "validation", "test")
 """The sides of a fold. An item may also sit a fold out."""
+NOT_CHECKED = "not checked"
 
 
 def fold_sizes(table: pl.DataFrame, column: str, unit: str) -> Finding:
@@ -37,7 +39,7 @@ def on_both_sides(table: pl.DataFrame, column: str) -> Finding:
     return Finding(topic="overlap", text=text, figures={f"shared {plural(column)}": len(shared)}, leak=len(shared) > 0)
 
 
-def copies_across_folds(table: pl.DataFrame, copies: Sequence[tuple[str, str, float]], unit: str, how: str) -> Finding:
+def copies_across_folds(table: pl.DataFrame, copies: Sequence[Copy], unit: str, how: str) -> Finding:
     """`how` says which copies the search finds."""
     roles = {name: rest for name, *rest in table.select("id", *fold_names(table)).iter_rows()}
 
@@ -47,8 +49,8 @@ def copies_across_folds(table: pl.DataFrame, copies: Sequence[tuple[str, str, fl
     across = [copy for copy in copies if is_parted(*copy[:2])]
     together = [copy for copy in copies if not is_parted(*copy[:2])]
 
-    def named(pairs: Sequence[tuple[str, str, float]]) -> str:
-        return some_of(f"{one} and {other} (r = {correlation:.3f})" for one, other, correlation in pairs)
+    def named(pairs: Sequence[Copy]) -> str:
+        return some_of(f"{one} and {other} (r = {likeness.correlation:.3f})" for one, other, likeness in pairs)
 
     text = f"No {unit} has a copy ({how}) on another side of a fold."
     if across:

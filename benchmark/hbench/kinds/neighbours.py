@@ -1,9 +1,21 @@
-"""The screen of a search for copies: which few pairs deserve an exact check."""
+"""What the searches for copies share: the screen that picks the pairs to check, and the form of a result."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 SCORES_AT_ONCE = 4_000_000
+
+
+@dataclass(frozen=True)
+class Likeness:
+    correlation: float
+    evidence: str
+    """Why the two are one recording, in words that let a person check it."""
+
+
+Copy = tuple[str, str, Likeness]
 
 
 def nearest_pairs(

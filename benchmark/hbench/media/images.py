@@ -2,9 +2,10 @@
 
 import struct
 from io import BytesIO
+from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from hbench.errors import HbenchError
 
@@ -12,6 +13,8 @@ MAX_PIXELS = 50_000_000
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF", "PPM")
 DAMAGED = (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, ArithmeticError, struct.error)
 """What Pillow's decoders raise."""
+SUBFILE_TYPE, BITS, PHOTOMETRIC, MP_ENTRIES = 254, 258, 262, 0xB002
+PREVIEW_OR_MASK = 0b101
 
 
 def decode_image(data: bytes, name: str) -> Image.Image:
@@ -20,10 +23,13 @@ def decode_image(data: bytes, name: str) -> Image.Image:
         image: Image.Image = Image.open(BytesIO(data), formats=FORMATS)
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
+        if _has_more_pictures(image, data):
+            raise HbenchError(f"The image {name} has several pages or frames. Save each one as a file of its own.")
+        tags = dict(getattr(image, "tag_v2", {}))
         image.load()
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode.startswith(("I", "F")):
-            image = _eight_bit(image, name)
+            image = _eight_bit(image, tags, name)
         if image.has_transparency_data:
             image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
         plain = image.convert("RGB")
@@ -38,13 +44,30 @@ def decode_image(data: bytes, name: str) -> Image.Image:
     return plain
 
 
-def _eight_bit(image: Image.Image, name: str) -> Image.Image:
-    """Pillow's own conversion clips at 255, which turns a 16-bit image white."""
+def _has_more_pictures(image: Any, data: bytes) -> bool:
+    """The preview that a camera or a scanner adds is no further picture."""
+    if image.format == "MPO":
+        return any("Multi-Frame" in entry["Attribute"]["MPType"] for entry in image.mpinfo[MP_ENTRIES])
+    if image.format == "PPM":
+        return data.count(data[: image.tile[0].offset]) > 1
+    if image.format == "TIFF" and image.is_animated:
+        pages = ImageSequence.Iterator(Image.open(BytesIO(data), formats=["TIFF"]))
+        return any(page.tell() and not page.getexif().get(SUBFILE_TYPE, 0) & PREVIEW_OR_MASK for page in pages)
+    return bool(getattr(image, "is_animated", False))
+
+
+def _eight_bit(image: Image.Image, tags: dict[int, Any], name: str) -> Image.Image:
+    """Pillow's own conversion clips at 255, which turns a 16-bit image white. `tags` are a TIFF's."""
     pixels = np.asarray(image)
-    white = 1.0 if image.mode == "F" else 65535.0
+    white = 1.0 if image.mode == "F" else 2.0 ** min(16, *tags.get(BITS, [16])) - 1
     if not (pixels.min() >= 0 and pixels.max() <= white):
         raise HbenchError(f"The image {name} has values outside 0 to {white:g}. Save it with 8 or 16 bits.")
-    return Image.fromarray(np.rint(pixels * (255 / white)).astype(np.uint8))
+    grey = np.rint(pixels * (255 / white)).astype(np.uint8)
+    if tags.get(PHOTOMETRIC) == 0:  # Zero is white.
+        grey = 255 - grey
+    if "transparency" in image.info:
+        grey[pixels == image.info["transparency"]] = 255
+    return Image.fromarray(grey)
 
 
 def encode_png(image: Image.Image) -> bytes:

@@ -2,15 +2,16 @@
 
 import os
 import unicodedata
-from collections.abc import Iterator
+from functools import cache
+from itertools import islice
 from pathlib import Path, PureWindowsPath
 
 from hbench.errors import HbenchError, some_of
+from hbench.folders import walk
 from hbench.own.labels import natural_order
 
 MAX_FILES = 1_000_000
 MAX_FILE_BYTES = 1_000_000_000
-LITTER = frozenset(["__macosx", "thumbs.db", "desktop.ini", "__pycache__"])
 
 
 class Finder:
@@ -58,7 +59,7 @@ def named_path(root: Path, key: str, typed: str) -> Path:
     if name is None:
         raise HbenchError(f"The {key} {typed} does not exist. {where_paths_start(root, typed)}")
     if (root / name).is_dir() != (key == "folder"):
-        raise HbenchError(f"`{key}` names {root / name}, which is {'not ' * (key == 'folder')}a folder. Check the key.")
+        raise HbenchError(f"`{key}` names {root / name}, which is no {key}. Check the key.")
     return root / name
 
 
@@ -68,25 +69,19 @@ def where_paths_start(root: Path, typed: str) -> str:
 
 
 def files_under(folder: Path) -> list[Path]:
-    """In natural order, without hidden files and the litter of operating systems."""
+    """In natural order."""
 
-    def wanted(names: list[str]) -> list[str]:
-        kept = (name for name in names if not name.startswith(".") and name.lower() not in LITTER)
-        return sorted(kept, key=natural_order)
+    def refuse(error: OSError) -> None:
+        raise HbenchError(f"The folder {error.filename} cannot be listed: {error.strerror}. Check its permissions.")
 
-    def walk(place: Path, above: frozenset[Path]) -> Iterator[Path]:
-        if (real := place.resolve()) not in above:  # A link may lead back up.
-            for name in wanted([entry.name for entry in place.iterdir()]):
-                yield from walk(place / name, above | {real}) if (place / name).is_dir() else [place / name]
-
-    files = []
-    for file in walk(folder, frozenset()):
+    files = list(islice((parent / name for parent, _, names in walk(folder, refuse) for name in names), MAX_FILES + 1))
+    if len(files) > MAX_FILES:
+        raise HbenchError(f"{folder} holds more than {MAX_FILES:,} files, which is the limit.")
+    for file in files:
         if not str(file).isprintable() and "\ufffd" in os.fsencode(file).decode(errors="replace"):
             raise HbenchError(f"The name of {os.fsencode(file)!r} is not UTF-8. Rename it.")
-        files.append(file)
-        if len(files) > MAX_FILES:
-            raise HbenchError(f"{folder} holds more than {MAX_FILES:,} files, which is the limit.")
-    return files
+    order = cache(natural_order)
+    return sorted(files, key=lambda file: [order(part) for part in file.parts])
 
 
 def check_sizes(files: list[Path], limit: int = MAX_FILE_BYTES) -> list[Path]:

@@ -1,12 +1,16 @@
 """A task's table under hbench's column names, with each row's place and each file found."""
 
+import json
+import re
 from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
 from pathlib import Path
 
 import polars as pl
 
 from hbench.errors import HbenchError, some_of, unknown_name
 from hbench.own.labels import WHERE, require_filled
+from hbench.own.names import words_of
 from hbench.own.paths import Finder, where_paths_start
 from hbench.tables import ROW, read_table
 
@@ -38,8 +42,17 @@ def read_rows(path: Path, renamed: Mapping[str, str], required: Sequence[str], o
 
 
 def note_unused(rows: pl.DataFrame, used: Sequence[str], notes: list[str]) -> None:
-    """So that a misspelt `group` does not go unseen."""
-    if unused := [name for name in rows.columns if name not in (*used, ROW, WHERE)]:
+    """A column that was meant to keep the folds apart is never passed over for its spelling."""
+    unused = [name for name in rows.columns if name not in (*used, ROW, WHERE)]
+    for ours in (name for name in ("group", "rater") if name in used and name not in rows.columns):
+        for theirs in unused:
+            stem = re.sub(r"s? ?(ids?|names?|number|num|no|nr|code)?$", "", words_of(theirs), count=1)
+            if sorted(stem) == sorted(ours) or SequenceMatcher(None, stem, ours).ratio() > 0.85:
+                raise HbenchError(
+                    f"The table has no `{ours}`, but it has {theirs!r}. If that is the {ours}, add to task.toml: "
+                    f"columns = {{ {ours} = {json.dumps(theirs, ensure_ascii=False)} }}. If not, rename the column."
+                )
+    if unused:
         notes.append(f"Columns not used: {some_of(unused, 8)}. The task reads {', '.join(used)}; see `columns`.")
 
 

@@ -7,12 +7,13 @@ import polars as pl
 
 from hbench.data.folds import balanced_folds, linked_blocks
 from hbench.errors import HbenchError, some_of
+from hbench.kinds.neighbours import Copy
 from hbench.manifest import Fold
 from hbench.own.labels import one_spelling, require_filled
 from hbench.own.rows import places_of, require_one
 from hbench.own.spec import RetrievalSpec, TouchSpec
 
-Copies = Sequence[tuple[str, str, float]]
+Copies = Sequence[Copy]
 
 
 def with_groups(rows: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
@@ -39,15 +40,16 @@ def draw_folds(
     groups = groups_of(rows)
     sizes = Counter(groups.values())
     _require_groups(spec, list(sizes), "")
-    copies = [(one, other) for one, other, _ in search() if groups[one] != groups[other]]
+    copies = [(one, other, likeness) for one, other, likeness in search() if groups[one] != groups[other]]
     if spec.folds == 1:
         return [Fold(test=sorted(sizes), validation=[])]
     ungrouped = (rows["group"] == rows["file"]).all()
     policy = spec.copies or ("together" if ungrouped else "refuse")
     if copies:
         places = places_of(rows)
-        report_copies((f"{places[one]} and {places[other]}" for one, other in copies), "group", policy, notes)
-    links = [[groups[one], groups[other]] for one, other in copies if policy == "together"]
+        pairs = (f"{places[one]} and {places[other]} [{likeness.evidence}]" for one, other, likeness in copies)
+        report_copies(pairs, "group", policy, notes)
+    links = [[groups[one], groups[other]] for one, other, _ in copies if policy == "together"]
     _require_groups(spec, list(linked_blocks(list(sizes), links)), " once copies are kept together")
     folds = balanced_folds(sizes, links, spec.folds)
     if any(len(fold.test) + len(fold.validation) == len(sizes) for fold in folds):
@@ -58,7 +60,7 @@ def draw_folds(
 def report_copies(pairs: Iterable[str], unit: str, policy: str, notes: list[str]) -> None:
     found = f"One recording is in two {unit}s: {some_of(pairs)}."
     if policy == "refuse":
-        keep = ', or set copies = "together" in task.toml to keep their groups in one fold' * (unit == "group")
+        keep = ', or set copies = "together" in task.toml to keep their groups in one fold' if unit == "group" else ""
         raise HbenchError(
             f"{found} It would be on both sides of a split. Remove the copy{keep}. If they are meant to be alike, "
             'set copies = "allow".'

@@ -10,10 +10,11 @@ import polars as pl
 
 from hbench.data.digests import digest_of_files
 from hbench.errors import some_of
+from hbench.folders import walk
 from hbench.media.images import decode_image
 from hbench.media.video import numbered_frames
 from hbench.task import Media, MediaFile
-from hbench_tasks.folders import files_by_name, given_folder, only_one, unavailable, walk
+from hbench_tasks.folders import files_by_name, given_folder, only_one, unavailable
 
 PLACE_IN_MIRROR = "fredfyyang/Touch-and-Go/dataset"
 VIDEO, EXTRACTED = "gelsight.mp4", "gelsight_frame"

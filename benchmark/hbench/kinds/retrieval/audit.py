@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hbench.data.folds import fold_names, side
 from hbench.data.store import AnswerKey, Frozen
-from hbench.kinds.findings import copies_across_folds, fold_sizes, on_both_sides
+from hbench.kinds.findings import NOT_CHECKED, copies_across_folds, fold_sizes, on_both_sides
 from hbench.kinds.retrieval.duplicates import find_copies
 from hbench.kinds.retrieval.signals import signals_of
 from hbench.manifest import Finding
@@ -16,8 +16,11 @@ def of_key(key: AnswerKey) -> Iterator[Finding]:
     table = key.table
     yield fold_sizes(table, "signal", "signal")
     for column in ("signal", "group", "rater"):
-        if column in table.columns:
+        if column in table.columns and table[column].count():
             yield on_both_sides(table, column)
+    if "rater" in table.columns and (unsigned := table["rater"].null_count()):
+        text = f"{unsigned:,} of {len(table):,} captions name no rater, who may be on both sides of a fold."
+        yield Finding(topic=NOT_CHECKED, text=text)
     tested = seen = 0
     for fold in fold_names(table):
         gallery = set(side(table, fold, "test")["document"])

@@ -2,6 +2,7 @@
 
 None of these changes the shape of the power spectrum, and the overlap of two spectra is an upper bound on the
 correlation of their waveforms. So spectra pick the candidates, and a correlation at every lag decides.
+A tone or a click correlates well with any other like it, so such simple signals must also share their noise.
 """
 
 import math
@@ -14,7 +15,7 @@ from scipy import fft
 
 from hbench.inputs import Signal
 from hbench.kinds.encoding import unit_length
-from hbench.kinds.neighbours import nearest_pairs
+from hbench.kinds.neighbours import Copy, Likeness, nearest_pairs
 from hbench.progress import track
 
 Wave = NDArray[np.float32]
@@ -25,7 +26,11 @@ USABLE_BAND = 0.9
 """Of the frequencies that a rate can hold. A resampler's filter bends the rest."""
 BAND_HZ = 2
 SAME = 0.98
-"""The correlation from which two signals are copies."""
+"""The correlation from which two signals may be copies."""
+EXACT = 0.999
+"""The same for simple signals that have no noise to compare."""
+INTRICATE = 4
+"""The complexity from which two signals do not correlate at `SAME` by chance."""
 OVERLAP = 0.85
 """The share of the energy that a shift must leave in common, as a geometric mean over the two."""
 NEIGHBOURS = 12
@@ -39,20 +44,45 @@ class _Sketch:
     seconds: float
 
 
-def find_copies(signals: Mapping[str, Signal]) -> list[tuple[str, str, float]]:
-    """Pairs of names, sorted, with their correlation. Of many copies, enough pairs to link them are listed."""
+def find_copies(signals: Mapping[str, Signal]) -> list[Copy]:
+    """Pairs of names, sorted. Of many copies, enough pairs to link them are listed."""
     first: dict[tuple[str, int], str] = {}
     copies, sketches = [], {}
     for name, signal in track(signals.items(), "Reading signals", len(signals)):
         if (original := first.setdefault((signal.digest, signal.rate), name)) != name:
-            copies.append((original, name, 1.0))
+            copies.append((original, name, Likeness(1.0, "equal samples")))
         else:
             sketches[name] = _sketch(signal)
     names = sorted(sketches)
     for one, other in track(_candidates([sketches[name] for name in names]), "Comparing signals"):
-        if (correlation := _correlation(sketches[names[one]], sketches[names[other]])) >= SAME:
-            copies.append((names[one], names[other], min(1.0, correlation)))
-    return sorted((min(one, other), max(one, other), correlation) for one, other, correlation in copies)
+        if likeness := _likeness(sketches[names[one]], sketches[names[other]]):
+            copies.append((names[one], names[other], likeness))
+    return sorted((min(one, other), max(one, other), likeness) for one, other, likeness in copies)
+
+
+def _likeness(one: _Sketch, other: _Sketch) -> Likeness | None:
+    correlation, lag, is_reversed = _correlation(one, other)
+    if correlation < SAME:
+        return None
+    from hbench.kinds.retrieval.fine_detail import complexity, shared_noise  # scipy.signal is slow to import.
+
+    moves = ["reversed"] if is_reversed else []
+    moves += [f"shifted by {abs(lag):.3f} s"] if abs(lag) >= 0.001 else []
+    evidence = f"correlation {min(1.0, correlation):.4f}" + (f" once {' and '.join(moves)}" if moves else "")
+    rate = min(one.rate, other.rate)
+    waves = [_in_band(sketch, rate) for sketch in (one, other)]
+    if min(map(complexity, waves)) < INTRICATE:
+        noise = shared_noise(*waves)
+        if not (correlation >= EXACT if noise is None else noise):
+            return None
+        evidence += ", with the same background noise" if noise else ""
+    return Likeness(min(1.0, correlation), evidence)
+
+
+def _in_band(sketch: _Sketch, rate: int) -> Wave:
+    whole = math.ceil(sketch.seconds)
+    spectrum = fft.rfft(sketch.samples.astype(np.float32), whole * sketch.rate)
+    return np.asarray(fft.irfft(spectrum, whole * rate)[: math.ceil(sketch.seconds * rate)])
 
 
 def _sketch(signal: Signal) -> _Sketch:
@@ -89,8 +119,8 @@ def _band_amplitudes(sketch: _Sketch) -> NDArray[np.float64]:
     return np.sqrt(np.bincount(np.arange(len(power)) // (padded * BAND_HZ), power, RATE // 2 // BAND_HZ + 1))
 
 
-def _correlation(one: _Sketch, other: _Sketch) -> float:
-    """The best over every lag, both signs and both directions of time."""
+def _correlation(one: _Sketch, other: _Sketch) -> tuple[float, float, bool]:
+    """The best over every lag, both signs and both directions of time, with its lag and whether it is reversed."""
     padded = fft.next_fast_len(math.ceil(one.seconds + other.seconds), real=True)
     bins = max(2, int(USABLE_BAND * min(one.rate, other.rate) / 2 * padded))
 
@@ -99,30 +129,37 @@ def _correlation(one: _Sketch, other: _Sketch) -> float:
         values[0] = 0
         return np.asarray(values / (np.linalg.norm(values) or 1))
 
-    first, best = spectrum(one.samples, one.rate), 0.0
-    for samples in (other.samples, other.samples[::-1]):
+    first, best = spectrum(one.samples, one.rate), (0.0, 0.0, False)
+    for is_reversed, samples in ((False, other.samples), (True, other.samples[::-1])):
         cross = first * spectrum(samples, other.rate).conj()
         reach = np.abs(cross).cumsum()
-        if reach[-1] >= SAME / 2 and best < SAME:
+        if reach[-1] >= SAME / 2 and best[0] < EXACT:
             cross = cross[: reach.searchsorted(0.9999 * reach[-1]) + 1]
-            best = max(best, *_alignments(cross, padded, one, _Sketch(samples, other.rate, other.seconds)))
+            for height, lag in _alignments(cross, padded, one, _Sketch(samples, other.rate, other.seconds)):
+                best = max(best, (height, lag, is_reversed))
     return best
 
 
-def _alignments(cross: NDArray[np.complex64], padded: int, one: _Sketch, other: _Sketch) -> Iterator[float]:
+def _alignments(
+    cross: NDArray[np.complex64], padded: int, one: _Sketch, other: _Sketch
+) -> Iterator[tuple[float, float]]:
     lags, heights = _peaks(cross, padded, SAME / 2)
-    yield 0.0
     if not len(lags):
         return
     if heights.max() >= SAME * OVERLAP:
         # A plain shift may push a part out of either file, so the correlation is that of the part in common.
         lags = np.where(lags > one.seconds, lags - padded, lags)
         common = np.sqrt(_energy(one, lags, lags + other.seconds) * _energy(other, -lags, one.seconds - lags))
-        yield float((heights / np.maximum(common, OVERLAP)).max())
+        yield _highest(lags, heights / np.maximum(common, OVERLAP))
     if math.isclose(one.seconds, other.seconds, abs_tol=1 / min(one.rate, other.rate)):
         # A circular shift wraps that part around, so its correlation lies one signal's length away.
         wrapped = cross * (1 + np.exp(-2j * np.pi * np.arange(len(cross)) * one.seconds / padded))
-        yield float(_peaks(wrapped.astype(np.complex64), padded, SAME / 2)[1].max(initial=0))
+        lags, heights = _peaks(wrapped.astype(np.complex64), padded, SAME / 2)
+        yield _highest(np.minimum(lags, padded - lags), heights)
+
+
+def _highest(lags: NDArray[np.float64], heights: NDArray[np.floating]) -> tuple[float, float]:
+    return (float(heights.max()), float(lags[heights.argmax()])) if len(lags) else (0.0, 0.0)
 
 
 def _peaks(cross: NDArray[np.complex64], padded: int, floor: float) -> tuple[NDArray[np.float64], Wave]:

@@ -2,6 +2,7 @@
 
 All frames of one sensor look alike, so likeness alone proves nothing. A copy is far nearer to its original than
 the images of other groups are, and shares its fine detail once the sensor's common background is taken away.
+Two takes of one press do that too, but each has its own camera noise.
 """
 
 import hashlib
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy.ndimage import uniform_filter
 
-from hbench.kinds.neighbours import SCORES_AT_ONCE
+from hbench.kinds.neighbours import SCORES_AT_ONCE, Copy, Likeness
 from hbench.progress import track
 
 Thumbnails = NDArray[np.uint8]
@@ -27,11 +28,18 @@ NEARER = 0.5
 """A copy lies within this share of the distance to the `RIVALS`-th nearest image of any third group."""
 SAME_DETAIL = 0.85
 """Presses of different objects in PhysiCLeAR, nearly blank ones included, stay below this."""
+SAME_SHADING = 2.5
+"""The most that a copy's coarse shading differs, in levels of 255, apart from brightness and contrast."""
+PATCH = 48
+NOISY = 3
+"""The median size of the finest detail from which it is more than rounding."""
+SAME_NOISE = 0.25
 
 
-def find_copies(images: Iterable[tuple[str, Image.Image]], groups: Mapping[str, str]) -> list[tuple[str, str, float]]:
+def find_copies(images: Iterable[tuple[str, Image.Image]], groups: Mapping[str, str]) -> list[Copy]:
     """Pairs of RGB images in different `groups`, sorted, with the correlation of their detail: 1 if equal."""
     names: list[str] = []
+    patches: list[tuple[tuple[int, int], Thumbnails]] = []
     thumbnails = np.empty((len(groups), SIDE, SIDE), np.uint8)
     # A random projection keeps distances, here scaled to a root mean square over the pixels.
     directions = np.random.RandomState(0).randn(3 * (SIDE // 2) ** 2, SCREEN_DIMENSIONS)
@@ -45,16 +53,22 @@ def find_copies(images: Iterable[tuple[str, Image.Image]], groups: Mapping[str, 
             small = image.resize((SIDE, SIDE), Image.Resampling.BICUBIC)
             thumbnails[len(names)] = np.asarray(small.convert("L"))
             points[len(names)] = np.asarray(small.reduce(2), np.float32).ravel() @ directions
+            left, top = (max(0, side - PATCH) // 2 for side in image.size)
+            middle = image.crop((left, top, min(left + PATCH, image.width), min(top + PATCH, image.height)))
+            patches.append((image.size, np.asarray(middle.convert("L"))))
             names.append(name)
     codes = np.unique([groups[name] for name in names], return_inverse=True)[1]
     found = {
-        (min(names[one], names[other]), max(names[one], names[other])): correlation
+        (min(names[one], names[other]), max(names[one], names[other])): Likeness(
+            correlation, f"their fine detail correlates at {correlation:.3f}"
+        )
         for one, other, correlation in _near_copies(thumbnails[: len(names)], points[: len(names)], codes)
+        if patches[one][0] != patches[other][0] or not _have_own_noise(patches[one][1], patches[other][1])
     }
     for same in equals.values():
         first, *others = sorted(same.values())
-        found |= {(first, other): 1.0 for other in others}
-    return sorted((*pair, correlation) for pair, correlation in found.items())
+        found |= {(first, other): Likeness(1.0, "equal pixels") for other in others}
+    return sorted((*pair, likeness) for pair, likeness in found.items())
 
 
 def _near_copies(
@@ -68,8 +82,26 @@ def _near_copies(
         # Both would also share the background's own detail, reversed, if neither had any of its own.
         if np.ptp(thumbnails[[one, other]], axis=(1, 2)).all() and scale > 0:
             correlation = float(detail[0] @ detail[1] / scale)
-            if correlation >= SAME_DETAIL:
+            if correlation >= SAME_DETAIL and _shading_apart(thumbnails[[one, other]]) <= SAME_SHADING:
                 yield one, other, min(correlation, 1.0)
+
+
+def _shading_apart(pair: Thumbnails) -> float:
+    """Rescaling and encoding keep the mean of each region. Another force or place of a press does not."""
+    means = pair.reshape(2, 8, SIDE // 8, 8, SIDE // 8).mean(axis=(2, 4)).reshape(2, -1)
+    one, other = means - means.mean(axis=1, keepdims=True)
+    return float((other - one * (one @ other) / (one @ one or 1)).std())
+
+
+def _have_own_noise(one: Thumbnails, other: Thumbnails) -> bool:
+    """Both are as noisy, and not in the same way. Encoding either keeps the noise or smooths it away."""
+    if min(one.shape) < PATCH // 2:
+        return False
+    fine = np.diff(np.diff(np.array([one, other], np.float32), 2, axis=1), 2, axis=2).reshape(2, -1)
+    least, most = np.sort(np.median(np.abs(fine), axis=1))
+    quiet = fine[:, (np.abs(fine) <= 4 * most).all(axis=0)]  # Edges are the same in both.
+    shared = quiet[0] @ quiet[1] / (np.linalg.norm(quiet, axis=1).prod() or 1)
+    return bool(least >= max(NOISY, most / 1.5) and shared < SAME_NOISE)
 
 
 def _candidates(points: NDArray[np.float32], groups: NDArray[np.intp]) -> Iterator[tuple[int, int]]:

@@ -10,8 +10,8 @@ from hbench.own.labels import WHERE, require_filled
 from hbench.own.names import listed
 from hbench.own.rows import read_rows
 from hbench.own.spec import EegSpec
-from hbench.table_numbers import NUMBER, numbers_of
-from hbench.tables import ROW
+from hbench.table_numbers import numbers_of
+from hbench.tables import NUMBER, ROW
 
 
 def read_features(spec: EegSpec, root: Path, path: Path) -> Trials:

@@ -11,29 +11,25 @@ from hbench.errors import HbenchError, some_of
 from hbench.media.audio import check_length
 from hbench.own.names import listed, words_of
 from hbench.own.npy import read_array
-from hbench.own.retrieval.grid import read_grid
-from hbench.table_numbers import is_numeric, numbers_of
-from hbench.tables import ROW, SPREADSHEETS
-
-Array = NDArray[np.float64]
+from hbench.own.retrieval.timing import Array, Time, check_time, is_clock, is_time, time_of, unnamed_time
+from hbench.table_numbers import numbers_of
+from hbench.tables import ROW, SPREADSHEETS, UNNAMED, read_table
 
 SUFFIXES = (".npy", ".csv", ".tsv", ".txt", *SPREADSHEETS)
-TIME = re.compile(r"^(t|ms|us|secs?)\b|\b(time|timestamp|seconds|millis|micros)\b")
 AXIS = re.compile(r"^((raw|lin|linear|user) )?((a|acc|accel|acceleration|accelerometer|g f) ?)?[xyz]\b(?! gyr)")
 NOT_MOTION = re.compile(r"\b(label|class|rating|trial|marker|trigger|event|stim|id|index|sample|unnamed)\b")
-TICKS_A_SECOND = (1, 1e3, 1e6, 1e9)
-RATE_TOLERANCE = 0.05
-GAP_SECONDS, GAP_SAMPLES = 0.05, 10
+NOT_TIME = re.compile(rf"{NOT_MOTION.pattern}|\b(count|counter|packet|position|distance|force|temp|temperature)\b")
 
 
 def read_trace(path: Path, name: str, rate: int, axes: Sequence[str] | None) -> NDArray[np.float32]:
     """Each axis loses its mean, and so gravity. What is left is the motion along the direction that moves most."""
-    motion, time = _unnamed(_array(path, name), name) if path.suffix.lower() == ".npy" else _table(path, name, axes)
+    is_array = path.suffix.lower() == ".npy"
+    motion, time = _unnamed(_array(path, name), name, rate) if is_array else _table(path, name, rate, axes)
     check_length(len(motion), motion.shape[1], rate, name)
     if len(motion) < 2:
         raise HbenchError(f"{name} has fewer than two samples. Give each sample a row.")
     if time is not None:
-        _check_time(time, rate, name)
+        check_time(time, rate, name)
     motion = motion - motion.mean(axis=0)
     direction = np.linalg.eigh(motion.T @ motion)[1][:, -1]
     along = motion @ (direction * np.sign(direction[np.abs(direction).argmax()]))
@@ -53,50 +49,40 @@ def _array(path: Path, name: str) -> Array:
     return np.asarray(values.T if values.shape[0] < values.shape[1] else values, np.float64)
 
 
-def _unnamed(values: Array, name: str) -> tuple[Array, Array | None]:
-    """A first column that only rises is the time, or a count of the samples."""
-    steps = np.diff(values[:, 0])
-    is_time = values.shape[1] > 1 and (steps >= 0).all() and steps.any()
-    motion = values[:, 1:] if is_time else values
-    if motion.shape[1] > 3:
+def _unnamed(values: Array, name: str, rate: int, time: Time | None = None) -> tuple[Array, Time | None]:
+    """A column that rises, before or after the others, is the time."""
+    for place, label in ((0, "its first column"), (-1, "its last column")):
+        if not time and values.shape[1] > 1 and (time := unnamed_time(label, values[:, place], rate)):
+            values = np.delete(values, place, axis=1)
+    if values.shape[1] > 3:
         raise HbenchError(
             f"{name} has {values.shape[1]} columns without names. Keep up to three axes, after the time if any, "
             "or save a table with a header and name the axes in `axes`."
         )
-    return motion, values[:, 0] if is_time and not (steps == 1).all() else None
+    return values, time
 
 
-def _table(path: Path, name: str, axes: Sequence[str] | None) -> tuple[Array, Array | None]:
-    table, named = read_grid(path, name)
+def _table(path: Path, name: str, rate: int, axes: Sequence[str] | None) -> tuple[Array, Time | None]:
+    table = read_table(path)
     columns = [column for column in table.columns if column != ROW]
-    if not named:
-        if len(columns) == 2 and not any(table[column].str.contains("[.,eE]").any() for column in columns):
-            raise HbenchError(f"{name} may be two columns, or one with decimal commas. Give it a header row.")
-        return _unnamed(numbers_of(table, columns, path), name)
-    times = [column for column in columns if TIME.search(words_of(column))]
+    times = [column for column in columns if is_time(column) or is_clock(table[column])]
     others = [column for column in columns if column not in times and not NOT_MOTION.search(words_of(column))]
+    if columns[0] == UNNAMED.format(1) and others:
+        if len(columns) == 2 and not any(table[column].str.contains("[.,eE:]").any() for column in columns):
+            raise HbenchError(f"{name} may be two columns, or one with decimal commas. Give it a header row.")
+        return _unnamed(numbers_of(table, others, path), name, rate, time_of(table, times, name, rate))
     try:
         chosen = listed(axes, columns, "column") if axes else [c for c in others if AXIS.search(words_of(c))]
     except HbenchError as error:
         raise HbenchError(f"{name}: {error}") from None
-    if not 1 <= len(chosen or others) <= (3 if chosen else 1):
+    most = 3 if chosen else 1
+    chosen = chosen or [column for column in others if table[column].count()] or others
+    if empty := [column for column in chosen if not table[column].count()]:
+        names = f"{', '.join(empty[:-1])} and {empty[-1]} are" if empty[1:] else f"{empty[0]} is"
+        raise HbenchError(f"In {name}, {names} empty. Export it again with its samples, or name other `axes`.")
+    if not chosen:
+        raise HbenchError(f"{name} has no column of motion, only {some_of(columns, 10)}. Export it with its axes.")
+    if len(chosen) > most:
         raise HbenchError(f"{name} has the columns {some_of(columns, 10)}. Name one to three in `axes` in task.toml.")
-    times = [column for column in times if is_numeric(table[column])][:1]
-    values = numbers_of(table, [*times, *(chosen or others)], path)
-    return values[:, len(times) :], values[:, 0] if times else None
-
-
-def _check_time(time: Array, rate: int, name: str) -> None:
-    """The stated rate rules. The time, in seconds, ms, µs or ns, only shows whether it can be true."""
-    steps = np.diff(time)
-    if (steps < 0).any() or not steps.any():
-        raise HbenchError(f"The time in {name} does not rise at sample {int(steps.argmin()) + 2:,}. Sort or cut it.")
-    ticks = min(TICKS_A_SECOND, key=lambda ticks: abs(np.log(ticks) - np.log(steps.mean() * rate)))
-    if steps.max() > max(GAP_SECONDS * ticks, GAP_SAMPLES * steps.mean()):
-        raise HbenchError(
-            f"The time in {name} jumps after sample {int(steps.argmax()) + 1:,}. Cut it, or fill the gap."
-        )
-    if abs((found := ticks / steps.mean()) / rate - 1) > RATE_TOLERANCE:
-        raise HbenchError(
-            f"The time in {name} gives {found:,.0f} samples a second, and `rate` is {rate:,}. Correct it."
-        )
+    rest = [c for c in columns if c not in chosen and (c in times or not NOT_TIME.search(words_of(c)))]
+    return numbers_of(table, chosen, path), time_of(table, rest, name, rate)

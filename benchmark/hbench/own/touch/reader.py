@@ -23,6 +23,7 @@ from hbench.task import Media, MediaFile
 OPTIONAL = ("group", "text", "vision")
 RESERVED = re.compile(r"file|group|text|vision|id|image|truth|count|len|fold(_.*)?|__.*|.*[@*^].*|")
 PROMPTS = ["a tactile image of {}."]
+NEARLY_BLACK = 16
 
 
 def files(spec: TouchSpec, root: Path) -> list[Path]:
@@ -52,16 +53,26 @@ def read(spec: TouchSpec, root: Path) -> Dataset:
             raise HbenchError(f"Too few groups: one has all the labels of `{name}`. An interval needs two.")
     kept = [*labels, *(name for name in OPTIONAL if name in rows.columns and rows[name].count())]
     key = rows.select(*kept, **dict.fromkeys({"id", unit} - {"group"}, pl.col("file")))
-    places = _places(rows)
+    places, groups = _places(rows), groups_of(rows)
+    brightest = 0
 
     def image(name: str) -> Image:
-        return decode_image((root / name).read_bytes(), places[name])
+        nonlocal brightest
+        decoded = decode_image((root / name).read_bytes(), places[name])
+        if brightest <= NEARLY_BLACK and name in groups:
+            brightest = max(brightest, max(decoded.tobytes()))
+        return decoded
 
     def copies() -> Copies:
         from hbench.kinds.touch.duplicates import find_copies
 
-        groups = groups_of(rows)
-        return find_copies((pair for pair in readable(places, image) if pair[0] in groups), groups)
+        found = find_copies((pair for pair in readable(places, image) if pair[0] in groups), groups)
+        if brightest <= NEARLY_BLACK:
+            raise HbenchError(
+                f"Every image is nearly black: the brightest value is {brightest} of 255. That happens when 8 to 12 "
+                "bits are saved in a 16-bit file. Scale the images to the full range of their files."
+            )
+        return found
 
     def check(notes: list[str]) -> list[Fold]:
         return draw_folds(spec, rows, copies, notes)
