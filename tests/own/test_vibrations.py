@@ -51,6 +51,7 @@ TRACES = {
     + lines(np.c_[np.ones_like(TIME), TIME, AXES[:, ::2]]),
     "units": "time,x,y,z\ns,g,g,g\n" + lines(TIMED),
     "one column": "amplitude\n" + lines(WAVE[:, None]),
+    "a sensor's name": "S1\n" + lines(WAVE[:, None]),
     "one column with commas": "amplitude\n" + lines(WAVE[:, None], ";", ","),
     "clock time": "time,z\n" + "\n".join(f"12:00:{t:06.3f},{v:.7f}" for t, v in zip(TIME, WAVE, strict=True)),
 }

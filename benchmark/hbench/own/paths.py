@@ -59,7 +59,8 @@ def named_path(root: Path, key: str, typed: str) -> Path:
     if name is None:
         raise HbenchError(f"The {key} {typed} does not exist. {where_paths_start(root, typed)}")
     if (root / name).is_dir() != (key == "folder"):
-        raise HbenchError(f"`{key}` names {root / name}, which is no {key}. Check the key.")
+        found = "not a folder" if key == "folder" else "a folder"
+        raise HbenchError(f"`{key}` names {root / name}, which is {found}. Check the key.")
     return root / name
 
 

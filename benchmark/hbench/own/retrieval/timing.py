@@ -23,7 +23,9 @@ UNITS = {
     1.0: "s|secs?|seconds?",
 }
 """By their ticks in a second."""
-TIME = re.compile(rf"^(t|ts|dt|{'|'.join(UNITS.values())})\b|\b(time|timestamp|datetime|elapsed|clock|seconds)s?\b")
+TIME = re.compile(
+    rf"^(?!s\b)(t|ts|dt|{'|'.join(UNITS.values())})\b|\b(time|timestamp|datetime|elapsed|clock|seconds)s?\b"
+)
 INTERVAL = re.compile(r"\b(dt|delta|diff|interval)\b")
 RATE_TOLERANCE = 0.05
 GAP_SECONDS, GAP_SAMPLES = 0.05, 10
