@@ -53,7 +53,7 @@ MODELS = [
         _TORCH,
         argument="REPOSITORY",
     ),
-    BuiltIn("tlv-link", "The TLV paper's OpenCLIP with LoRA", {"touch": f"{_TOUCH}.tlv_link:tlv_link"}, _TORCH),
+    BuiltIn("tlv-link", "The TLV paper's LoRA, on CLIP or SigLIP", {"touch": f"{_TOUCH}.tlv_link:tlv_link"}, _TORCH),
     BuiltIn(
         "tlv-link-small",
         "A stand-in for it, on small towers",

@@ -1,5 +1,6 @@
 """Refusing a model that cannot fit on its GPU, before the download or the work that would find that out."""
 
+import gc
 from collections.abc import Callable
 
 import torch
@@ -8,6 +9,7 @@ from hbench.errors import HbenchError
 
 
 def free_gpu_memory(device: torch.device) -> int:
+    gc.collect()  # An earlier fold's network can linger in a reference cycle.
     torch.cuda.empty_cache()
     return torch.cuda.mem_get_info(device)[0]
 

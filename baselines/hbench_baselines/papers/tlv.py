@@ -25,11 +25,20 @@ NO_TLV = Absent(
     "touch, vision and text.",
 )
 WEIGHTS = "pretrained weights from the Hub"
+GPU = "a GPU, with at least 7.2 GB of memory to train"
 SECONDS_AN_IMAGE = 162e9 / 20e12
 BY_OPERATIONS = "Not measured: ViT-L-14's 162 GFLOP an image, on a GPU assumed to sustain 20 TFLOP/s."
 TEST_FRAMES, TRAINING_PAIRS = 29_879 + 8_085, 19_843
 PASSES_A_PAIR = 6
 """Two towers, each forward, recomputed and backward."""
+ON_A_CPU = {
+    "backbone": "hf:google/siglip-base-patch16-224",
+    "adapted_blocks": 2,
+    "epochs": 3,
+    "batch_size": 16,
+    "learning_rate": 0.001,
+    "recompute": False,
+}
 Recipes = dict[str, Source | Absent]
 """By the name of the row: OpenCLIP, and each of ABLATIONS."""
 
@@ -37,7 +46,7 @@ Recipes = dict[str, Source | Absent]
 def _on_papers(changes: Mapping[str, object]) -> Recipes:
     testing = TEST_FRAMES * SECONDS_AN_IMAGE
     training = TRAINING_PAIRS * PAPER.epochs * PASSES_A_PAIR * SECONDS_AN_IMAGE
-    on_frames = partial(Evaluation, task="touch-and-go", budget={"preprocess": "vit-lens"}, requires=(WEIGHTS, "a GPU"))
+    on_frames = partial(Evaluation, task="touch-and-go", budget={"preprocess": "vit-lens"}, requires=(WEIGHTS, GPU))
     linked = partial(
         on_frames,
         "tlv-link",
@@ -54,25 +63,24 @@ def _on_papers(changes: Mapping[str, object]) -> Recipes:
 
 
 def _on_core(changes: Mapping[str, object]) -> Recipes:
-    data = "PhysiCLeAR in place of Touch and Go, with its own classes"
-    small = Evaluation(
-        "tlv-link-small",
-        "physiclear",
-        Cost(200, "As timed on one CPU core."),
-        f"{data}. Small towers, trained on its descriptions with the touch-language loss alone: it has no camera.",
-        requires=(WEIGHTS,),
+    swapped = "PhysiCLeAR in place of Touch and Go, with its own classes, and SigLIP base in place of OpenCLIP."
+    on_presses, timed = partial(Evaluation, task="physiclear", requires=(WEIGHTS,)), "As timed on one CPU core."
+    linked = on_presses(
+        "tlv-link",
+        cost=Cost(1100, timed),
+        stand_in=f"{swapped} A short training on its descriptions, by the touch-language loss alone: it has no camera.",
+        budget=ON_A_CPU,
     ).changed(changes)
-    no_camera = Absent(State.not_run, "Needs camera images, which PhysiCLeAR lacks.")
-    base = Evaluation(
-        "open_clip:ViT-B-32/laion2b_s34b_b79k",
-        "physiclear",
-        Cost(
-            90, "Not measured: ViT-B-32's 9 GFLOP an image, on a CPU core assumed to sustain 50 GFLOP/s, and loading."
-        ),
-        f"{data}, and ViT-B-32 in place of ViT-L-14.",
-        requires=(WEIGHTS,),
+    # The table compares one backbone before and after LoRA, so both rows must have the same.
+    backbone = str(linked.settings["backbone"])
+    base = on_presses(
+        backbone if backbone.startswith("hf:") else f"open_clip:{backbone}",
+        cost=Cost(150, timed),
+        stand_in=swapped if backbone == ON_A_CPU["backbone"] else f"{swapped} Changed by --set: backbone={backbone}.",
+        budget={name: changes[name] for name in ("like", "preprocess") if name in changes},
     )
-    return {"OpenCLIP": base, "TLV-Link": small, "-TV": no_camera, "-VL": no_camera, "-(TV&VL)": small}
+    no_camera = Absent(State.not_run, "Needs camera images, which PhysiCLeAR lacks.")
+    return {"OpenCLIP": base, "TLV-Link": linked, "-TV": no_camera, "-VL": no_camera, "-(TV&VL)": linked}
 
 
 def _on_demo(changes: Mapping[str, object]) -> Recipes:

@@ -5,6 +5,7 @@ import torch
 from PIL import Image
 
 from hbench.errors import HbenchError
+from hbench_baselines.papers import tlv
 from hbench_baselines.torch_support import weights_digest
 from hbench_baselines.touch.hub_model import HubModel, ImageTextModel
 from hbench_baselines.touch.hub_tower import hub_tower
@@ -40,6 +41,17 @@ def test_training_moves_q_k_v_and_the_output_of_the_last_blocks_alone(image_text
     updates = [weight for name, weight in training.network.learned_parameters().items() if name.endswith(".b")]
     assert [bool(part.any()) for weight in updates for part in weight] == [True] * 2 * 4
     assert weights_digest(backbone.module) == before
+
+
+@pytest.mark.parametrize(
+    ("changes", "before"),
+    [({}, "hf:google/siglip-base-patch16-224"), ({"backbone": "ViT-B-32/openai"}, "open_clip:ViT-B-32/openai")],
+)
+def test_the_papers_comparison_has_one_backbone_and_no_word_list(changes, before):
+    sources = {cell.row: cell.source for cell in tlv.exhibits("core", changes)[0].cells}
+    after = tlv_link(**sources["TLV-Link, Large"].settings).settings
+    assert sources["OpenCLIP, Large"].model == before
+    assert before.endswith(after.backbone) and not after.restate
 
 
 def test_an_image_of_any_shape_fits_a_model_that_keeps_shapes(image_text_model):

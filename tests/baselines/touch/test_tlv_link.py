@@ -32,18 +32,32 @@ def embed(network, pairs):
         return network.touch(network.touch.tokens([pair.image for pair in pairs]))
 
 
-def test_lora_is_one_percent_of_vit_l_14():
+@pytest.fixture(scope="module")
+def large():
+    """The paper's backbone, without weights."""
     meta = torch.device("meta")
     with meta:
         module = open_clip.CLIP(**open_clip.get_model_config("ViT-L-14")).requires_grad_(False)
-    large = clip_backbone(Clip(module, None, None, meta), PAPER, ClipName.parse(PAPER.backbone))
+    clip = Clip(module, lambda _: torch.empty(3, 224, 224), None, meta)
+    return clip_backbone(clip, PAPER, ClipName.parse(PAPER.backbone))
+
+
+def test_lora_is_one_percent_of_vit_l_14(large):
     network = Network(large, PAPER, with_vision=True, seed=0)
     learned = sum(weight.numel() for weight in network.learned_parameters().values())
     encoders, blocks, projections, rank, width = 2, 24, 4, 16, 1024
     assert learned == encoders * blocks * projections * 2 * rank * width + 1
-    assert learned / encoders / sum(weight.numel() for weight in module.visual.parameters()) == pytest.approx(
+    assert learned / encoders / sum(weight.numel() for weight in large.image.module.parameters()) == pytest.approx(
         0.0103, 0.01
     )
+
+
+@pytest.mark.parametrize(("recompute", "gigabytes"), [(True, 5.5), (False, 29.1)])
+def test_the_need_of_gpu_memory_that_the_manual_states(large, make_pairs, monkeypatch, recompute, gigabytes):
+    monkeypatch.setattr(Network, "encode_descriptions", lambda *_: None)
+    settings = PAPER.changed({"recompute": recompute, "precision": "bfloat16"})
+    training = Training(large, settings, make_pairs(2, camera=True) * 48, seed=0)
+    assert round(training.step_bytes() / 1e9, 1) == gigabytes
 
 
 def test_untrained_it_is_open_clip(backbone, make_pairs):
