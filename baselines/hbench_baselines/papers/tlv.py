@@ -67,7 +67,7 @@ def _on_core(changes: Mapping[str, object]) -> Recipes:
     on_presses, timed = partial(Evaluation, task="physiclear", requires=(WEIGHTS,)), "As timed on one CPU core."
     linked = on_presses(
         "tlv-link",
-        cost=Cost(1100, timed),
+        cost=Cost(1040, timed),
         stand_in=f"{swapped} A short training on its descriptions, by the touch-language loss alone: it has no camera.",
         budget=ON_A_CPU,
     ).changed(changes)
