@@ -1,6 +1,6 @@
 """The built-in models. They are named as text, so that listing them imports none."""
 
-from hbench.registry import BuiltIn
+from hbench.core.registry import BuiltIn
 
 _RANDOM = "hbench_baselines.random_model"
 _RETRIEVAL = "hbench_baselines.retrieval"

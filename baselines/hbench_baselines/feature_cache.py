@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from hbench.files import atomic
-from hbench.home import home
+from hbench._util.files import atomic
+from hbench._util.home import home
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from typing import Annotated, TypeVar
 
 import msgspec
 
-from hbench.errors import HbenchError, unknown_name
+from hbench._util.errors import HbenchError, unknown_name
 
 T = TypeVar("T")
 S = TypeVar("S", bound=msgspec.Struct)

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import torch
 
-from hbench.errors import HbenchError, UnavailableError
+from hbench._util.errors import HbenchError, UnavailableError
 
 T = TypeVar("T")
 CPU_BATCH = 8  # Its activations fit a processor's cache better than a whole batch's.

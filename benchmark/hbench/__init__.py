@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hbench.errors import HbenchError
-    from hbench.evaluation import evaluate, resume
-    from hbench.inputs import Signal, TouchPair, VibrationPair
-    from hbench.registry import BuiltIn
-    from hbench.results import Result
+    from hbench._util.errors import HbenchError
+    from hbench.core.inputs import Signal, TouchPair, VibrationPair
+    from hbench.core.registry import BuiltIn
+    from hbench.core.results import Result
+    from hbench.core.task import Task
+    from hbench.runs.evaluation import evaluate, resume
     from hbench.runs.run import Run, load_run
-    from hbench.task import Task
 
 __all__ = [
     "BuiltIn",

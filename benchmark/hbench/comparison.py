@@ -8,14 +8,14 @@ from math import comb
 from os import PathLike
 from pathlib import Path
 
-from hbench.errors import HbenchError, some_of, unknown_name
+from hbench._util.errors import HbenchError, some_of, unknown_name
+from hbench._util.wording import percent
+from hbench.core.results import Result
+from hbench.formats.rendering import Cell, Table
 from hbench.kinds.tracks import names_track
-from hbench.report.scores import percent
-from hbench.report.table import Cell, Table
-from hbench.results import Result
+from hbench.metrics.intervals import jackknife
+from hbench.metrics.paired import ROUNDING, compare_all
 from hbench.runs.run import Run, load_run
-from hbench.stats.intervals import jackknife
-from hbench.stats.paired import ROUNDING, compare_all
 from hbench.submissions.format import INDEX, Submission
 from hbench.submissions.reading import read_submission
 from hbench.submissions.standings import Division
@@ -121,11 +121,11 @@ def _contenders(sources: Sequence[Source]) -> Iterator[_Contender]:
     for place, one in enumerate(loaded.values()):
         name = next(names[place] for names in choices if names.count(names[place]) == 1)
         if isinstance(one, Run):
-            results = [(result, one.efforts[result.task], one.plan.external, False) for result in one.results]
+            results = [(result, one.facts[result.task], one.plan.external, False) for result in one.results]
         else:
-            results = [(r, e.effort, e.external, one.was_trained_on(e.task)) for e in one.entries for r in e.results]
-        for result, effort, external, trained_on_data in results:
-            remarks = [remark for remark in (effort.note, "Made outside the evaluator." * external) if remark]
+            results = [(r, e.facts, e.external, one.was_trained_on(e.task)) for e in one.entries for r in e.results]
+        for result, facts, external, trained_on_data in results:
+            remarks = [remark for remark in (facts.note, "Made outside the evaluator." * external) if remark]
             yield _Contender(name, result, Division(result.mode, trained_on_data, result.transductive), remarks)
 
 

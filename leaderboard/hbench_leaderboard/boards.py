@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from hbench.core.manifest import Manifest
 from hbench.kinds import KINDS
-from hbench.manifest import Manifest
 from hbench.submissions.report import Status
 from hbench.submissions.standings import Division, Standing
 from hbench_leaderboard.axes import Axis, score_axis
@@ -43,12 +43,12 @@ class Row(Standing):
 
     @property
     def note(self) -> str:
-        return self.entry.effort.note
+        return self.entry.facts.note
 
     @property
     def parameters(self) -> int | None:
         stated = self.submission.description.parameters
-        return self.entry.effort.parameters if stated is None else stated
+        return self.entry.facts.parameters if stated is None else stated
 
     @property
     def hue(self) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
-from hbench import registry
-from hbench.manifest import Manifest
+from hbench.core import registry
+from hbench.core.manifest import Manifest
 from hbench.submissions.reading import read_submissions
 from hbench.submissions.report import read_report
 from hbench_leaderboard.comparison import comparison_files

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hbench.results import Result, UnitConfusions
-from hbench.stats.intervals import confusion_matrix, unit_values
+from hbench.core.results import Result, UnitConfusions
+from hbench.metrics.intervals import confusion_matrix, unit_values
 from hbench_leaderboard.axes import Axis, score_axis, time_axis
 from hbench_leaderboard.boards import Board, Row
 
@@ -32,7 +32,7 @@ class CostChart:
 
 
 def cost_chart(board: Board) -> CostChart | None:
-    points = [Point(row, row.entry.effort.seconds) for row in board.rows if row.trusted and row.entry.effort.seconds]
+    points = [Point(row, row.entry.facts.seconds) for row in board.rows if row.trusted and row.entry.facts.seconds]
     if len(points) < 2:
         return None
     points.sort(key=lambda point: -point.row.score.value)

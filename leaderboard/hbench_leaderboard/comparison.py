@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from hbench._util.wording import percent
 
-from hbench.report.scores import percent
-from hbench.stats.intervals import Jackknife, jackknife
-from hbench.stats.paired import ROUNDING, compare_all
+from hbench.metrics.intervals import Jackknife, jackknife
+from hbench.metrics.paired import ROUNDING, compare_all
 from hbench_leaderboard.boards import Row
 from hbench_leaderboard.content import ModelView, Site
 from hbench_leaderboard.wording import metric_name, track_name

@@ -8,12 +8,12 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from hbench.errors import HbenchError, some_of
+from hbench._util.errors import HbenchError, some_of
+from hbench._util.progress import say
+from hbench.core.manifest import Manifest, Track
+from hbench.kinds.scoring import with_notes
 from hbench.kinds.tracks import all_tracks
-from hbench.manifest import Manifest, Track
-from hbench.progress import say
-from hbench.report.notes import with_notes
-from hbench.report.scores import task_remarks
+from hbench.runs.score_tables import task_remarks
 from hbench.submissions.format import Entry, Submission
 from hbench.submissions.report import Report
 from hbench.submissions.standings import standings

@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from hbench.documents import FORMAT_VERSION, to_json
-from hbench.report.table import Table
+from hbench._util.documents import FORMAT_VERSION, to_json
+from hbench.formats.rendering import Table
 from hbench_leaderboard.boards import Row
 from hbench_leaderboard.content import Site
 
@@ -42,5 +42,5 @@ def _facts(row: Row) -> tuple[Any, ...]:
         *(row.submission.name, row.submission.id, result.task, result.version, result.digest, result.track),
         *(*row.division, row.entry.external),
         *(row.status or "not checked", *(row.ranks or (None, None)), row.unranked, row.above_chance),
-        *(result.seeds, result.units, row.entry.effort.seconds, row.parameters, row.note, result.media_digest),
+        *(result.seeds, result.units, row.entry.facts.seconds, row.parameters, row.note, result.media_digest),
     )

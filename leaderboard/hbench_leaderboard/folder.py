@@ -4,9 +4,9 @@ import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
-from hbench.documents import FORMAT_VERSION, Record, read_document, write_document
-from hbench.errors import HbenchError, some_of
-from hbench.files import atomic, remove
+from hbench._util.documents import FORMAT_VERSION, Record, read_document, write_document
+from hbench._util.errors import HbenchError, some_of
+from hbench._util.files import atomic, remove
 
 INVENTORY = ".hbench-site.json"
 FILE_MANAGERS = {".DS_Store", "Thumbs.db"}

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from hbench.manifest import Manifest
-from hbench.results import Result
+from hbench.core.manifest import Manifest
+from hbench.core.results import Result
 from hbench.submissions.report import Status
 from hbench.submissions.standings import Division, Standing
 

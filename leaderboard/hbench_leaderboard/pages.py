@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 
+from hbench._util.wording import counted, percent, plural
 from jinja2 import Environment
 
-from hbench.documents import to_json
+from hbench._util.documents import to_json
+from hbench._util.progress import with_progress
+from hbench._util.templating import templates
 from hbench.kinds import KINDS
-from hbench.manifest import counted, plural
-from hbench.progress import track
-from hbench.report.scores import percent
-from hbench.templating import templates
 from hbench_leaderboard import charts, wording
 from hbench_leaderboard.boards import axis_of
 from hbench_leaderboard.comparison import rival_of
@@ -28,7 +27,7 @@ def page_files(site: Site) -> Iterator[tuple[str, str]]:
         yield page(name, name)
     for name, task in site.tasks.items():
         yield page(f"tasks/{name}.html", "task.html", task=task)
-    for model in track(site.models, "Models' pages", len(site.models)):
+    for model in with_progress(site.models, "Models' pages", len(site.models)):
         yield page(f"models/{model.submission.id}.html", "model.html", model=model)
 
 

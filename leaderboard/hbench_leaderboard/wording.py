@@ -1,6 +1,7 @@
 """Names and numbers as a page prints them."""
 
-from hbench.kinds.tracks import CALIBRATED, IN_BATCH
+from hbench.kinds.eeg.calibrated import CALIBRATED
+from hbench.kinds.retrieval.in_batch import IN_BATCH
 
 KIND_NAMES = {"retrieval": "Vibration and language", "touch": "Tactile images", "eeg": "EEG"}
 METRIC_NAMES = {

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable
 
-from hbench.manifest import Finding, Manifest, counted
-from hbench.registry import find_task
-from hbench.shuffling import shuffled
+from hbench._util.wording import counted
+
+from hbench._util.shuffling import shuffled
+from hbench.core.manifest import Finding, Manifest
+from hbench.own.loading import find_task
 
 DEV_SHARE = 0.2
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from hbench.extras import needs_extra
-from hbench.progress import track
+from hbench._util.extras import needs_extra
+from hbench._util.progress import with_progress
 
 BATCH = 32
 
@@ -22,7 +22,7 @@ def mean_embeddings(model_name: str, texts: Sequence[str]) -> NDArray[np.float32
     # Texts of like length share a batch, so that little time goes on padding.
     distinct = sorted(set(texts), key=lambda text: (len(tokenizer.tokenize(text)), text))
     vectors: dict[str, NDArray[np.float32]] = {}
-    for start in track(range(0, len(distinct), BATCH), "Embedding"):
+    for start in with_progress(range(0, len(distinct), BATCH), "Embedding"):
         batch = distinct[start : start + BATCH]
         tokens = tokenizer(batch, padding=True, truncation=True, return_tensors="pt")
         with torch.inference_mode():

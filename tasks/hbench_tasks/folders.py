@@ -4,9 +4,9 @@ import filecmp
 from collections import defaultdict
 from pathlib import Path
 
-from hbench.errors import HbenchError, UnavailableError
-from hbench.folders import walk
-from hbench.home import mirror
+from hbench._util.errors import HbenchError, UnavailableError
+from hbench._util.folders import walk
+from hbench._util.home import mirror
 
 
 def files_by_name(folder: Path) -> dict[str, list[Path]]:

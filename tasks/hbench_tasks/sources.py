@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from hbench._util.documents import Record, read_document
+from hbench._util.errors import UnavailableError, some_of
+from hbench._util.files import sha256_of
 from hbench.data.upstream import Upstream, fetch, on_github
-from hbench.documents import Record, read_document
-from hbench.errors import UnavailableError, some_of
-from hbench.files import sha256_of
 from hbench_tasks.folders import files_by_name
 
 

@@ -9,13 +9,13 @@ from PIL import Image
 from scipy import stats
 
 import hbench
-from hbench.analysis import perception
-from hbench.analysis.questions import QUESTIONS
-from hbench.analysis.refitting import Refitter
-from hbench.analysis.report import analyse
-from hbench.analysis.study import Labels, Study
-from hbench.analysis.summaries import Paired
 from hbench.data.store import AnswerKey
+from hbench.kinds.eeg.analysis import perception
+from hbench.kinds.eeg.analysis.questions import QUESTIONS
+from hbench.kinds.eeg.analysis.report import analyse
+from hbench.kinds.eeg.analysis.study import Labels, Study
+from hbench.kinds.eeg.analysis.summaries import Paired
+from hbench.reports.refitting import Refitter
 
 NEAREST_MEAN = """
 import numpy as np

@@ -8,7 +8,7 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 from sklearn.metrics import balanced_accuracy_score
 
-from hbench.analysis.permutation import Design, combined
+from hbench.kinds.eeg.analysis.permutation import Design, combined
 
 SUBJECTS, TRIALS, FEATURES = 10, 40, 20
 SUBJECT = np.repeat(np.arange(SUBJECTS), TRIALS)

@@ -7,13 +7,13 @@ import polars as pl
 import pytest
 from msgspec.structs import replace
 
-from hbench.audit import audit_task
-from hbench.data.freezing import freeze_task
-from hbench.documents import read_document
-from hbench.errors import HbenchError, UnavailableError
-from hbench.manifest import Finding, Manifest
-from hbench.registry import find_task
-from hbench.task import Imported
+from hbench._util.documents import read_document
+from hbench._util.errors import HbenchError, UnavailableError
+from hbench.authoring.audit import audit_task
+from hbench.authoring.freezing import freeze_task
+from hbench.core.manifest import Finding, Manifest
+from hbench.core.task import Imported
+from hbench.own.loading import find_task
 
 
 def figures(audit, topic):

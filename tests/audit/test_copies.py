@@ -8,7 +8,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 from scipy.signal import resample_poly
 
-from hbench.inputs import Signal
+from hbench.core.inputs import Signal
 from hbench.kinds.eeg import duplicates as trials
 from hbench.kinds.retrieval.duplicates import find_copies
 from hbench.kinds.touch import duplicates as images

@@ -10,9 +10,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import hbench
+from hbench._util.shuffling import opaque
 from hbench.data.store import load_key
-from hbench.registry import find_task
-from hbench.shuffling import opaque
+from hbench.own.loading import find_task
 
 CALIBRATED = ["sr-calibrated@0", "sr-calibrated@10", "sr-calibrated@20"]
 

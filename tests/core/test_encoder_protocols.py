@@ -7,7 +7,7 @@ import pytest
 import hbench
 from hbench.data.store import load_key
 from hbench.kinds.retrieval.key import with_documents
-from hbench.registry import find_task
+from hbench.own.loading import find_task
 from hbench_baselines.random_model import RandomEncoder
 
 

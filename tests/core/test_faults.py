@@ -140,7 +140,7 @@ def test_a_kill_at_every_write_of_prepare_and_evaluate_loses_nothing(expected, t
     """Every write ends in a rename. One process forks a run for each of them, and kills it just before that one."""
     script = """
 import itertools, os, signal, sys
-import hbench.evaluation, hbench.kinds.eeg.protocol, hbench_tasks.demo.eeg
+import hbench.runs.evaluation, hbench.kinds.eeg.protocol, hbench_tasks.demo.eeg
 
 for last in itertools.count(1):
     if os.fork() == 0:

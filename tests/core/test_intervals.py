@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from hbench.results import UnitConfusions
-from hbench.stats.intervals import chance_level, estimate, jackknife_of_mean
-from hbench.stats.paired import compare_all
+from hbench.core.results import UnitConfusions
+from hbench.metrics.intervals import chance_level, estimate, jackknife_of_mean
+from hbench.metrics.paired import compare_all
 
 
 def coverage(intervals, truth):

@@ -10,11 +10,11 @@ from hypothesis.extra.numpy import arrays
 from sklearn import metrics as sklearn_metrics
 
 from hbench.data.store import load_key
-from hbench.kinds.retrieval.metrics import chance_metrics, ranking_metrics
 from hbench.kinds.retrieval.ranking import top_columns
-from hbench.registry import find_task
-from hbench.scoring import score_predictions
-from hbench.stats.classification import accuracy, balanced_accuracy, macro_f1
+from hbench.kinds.scoring import score_predictions
+from hbench.metrics.classification import accuracy, balanced_accuracy, macro_f1
+from hbench.metrics.ranking import chance_metrics, ranking_metrics
+from hbench.own.loading import find_task
 
 TREC_NAMES = {"ndcg@10": "ndcg_cut_10", "precision@10": "P_10", "recall@10": "recall_10", "map@10": "map_cut_10"}
 

@@ -82,7 +82,7 @@ def test_an_edited_model_or_helper_is_never_taken_for_the_earlier_one():
     for width in (1, 2, 2):
         write("lab_helper.py", f"WIDTH = {width}")
         runs.append(evaluate("my_model", reuse=True))
-    assert [run.efforts["demo-retrieval"].note for run in runs] == ["width 1", "width 2", "width 2"]
+    assert [run.facts["demo-retrieval"].note for run in runs] == ["width 1", "width 2", "width 2"]
     assert runs[0].path != runs[1].path == runs[2].path
 
 
@@ -189,7 +189,7 @@ def test_a_users_own_network_gets_the_recipe():
 
     for model in (network, network(8, 256, 2), lambda: network(8, 256, 2)):
         run = hbench.evaluate(model, "demo-eeg", tracks="ps", settings={"epochs": 2})
-        assert run.efforts["demo-eeg"].parameters == 8 * 256 * 2 + 2
+        assert run.facts["demo-eeg"].parameters == 8 * 256 * 2 + 2
 
 
 def test_a_missing_extra_gives_the_command_that_installs_it(monkeypatch):

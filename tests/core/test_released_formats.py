@@ -9,8 +9,8 @@ import pytest
 
 import hbench
 from hbench.data.location import frozen_folder
-from hbench.registry import find_task
-from hbench.scoring import score_predictions
+from hbench.kinds.scoring import score_predictions
+from hbench.own.loading import find_task
 
 RELEASED = Path(__file__).with_name("released")
 OWN = RELEASED / "own-task-format-1"

@@ -65,7 +65,7 @@ def test_a_run_keeps_its_provenance_and_shows_as_a_table_or_a_frame():
     assert run.provenance.command == "hbench evaluate random --task demo-touch --seeds 2"
     assert {"hbench", "python", "numpy"} <= run.provenance.versions.keys() and run.provenance.hardware["cores"]
     assert run.plan.tasks[0].digest == run.task("demo-touch").manifest.key_digest
-    assert run.efforts["demo-touch"].seconds > 0
+    assert run.facts["demo-touch"].seconds > 0
     frame = run.to_frame()
     assert frame.shape[0] == 6 and frame["value"][0] == run.results[0].metrics["balanced_accuracy"].value
     assert "synthetic data" in run._repr_html_() and "synthetic data" in repr(run)

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import hbench
-from hbench.scoring import score_predictions
+from hbench.kinds.scoring import score_predictions
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +77,7 @@ def test_a_subject_who_lacks_a_class_is_scored_on_the_classes_that_occur(run):
 
 def test_scoring_imports_no_model_media_or_torch():
     code = (
-        "import sys, hbench.scoring, hbench.kinds.retrieval.scoring, hbench.kinds.touch.scoring, "
+        "import sys, hbench.kinds.scoring, hbench.kinds.retrieval.scoring, hbench.kinds.touch.scoring, "
         "hbench.kinds.eeg.scoring; print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()

@@ -6,12 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hbench._util.errors import HbenchError
+from hbench.core.manifest import Track
 from hbench.data.digests import key_digest
 from hbench.data.folds import balanced_folds
-from hbench.data.store import load_frozen, load_key
-from hbench.errors import HbenchError
-from hbench.manifest import Track
-from hbench.registry import find_task
+from hbench.data.store import load_key
+from hbench.kinds import load_task_data
+from hbench.own.loading import find_task
 
 
 @pytest.mark.parametrize("name", ["key.parquet", "media.parquet", "ring.npy", "frozen.json"])
@@ -20,16 +21,16 @@ from hbench.registry import find_task
 )
 def test_a_damaged_cache_is_made_again(empty_home, name, damage):
     task = find_task("demo-eeg")
-    path = load_frozen(task).folder / name
+    path = load_task_data(task).folder / name
     intact = path.read_bytes()
     path.write_bytes(damage(intact)) if damage else path.unlink()
-    assert load_frozen(task).key.digest == task.manifest.key_digest
+    assert load_task_data(task).key.digest == task.manifest.key_digest
     assert path.read_bytes() == intact
 
 
 def test_an_edited_key_is_never_used(empty_home):
     task = find_task("demo-eeg")
-    frozen = load_frozen(task)
+    frozen = load_task_data(task)
     frozen.key.table.with_columns(sr="ps").write_parquet(frozen.folder / "key.parquet")
     assert load_key(task).table.equals(frozen.key.table)
 
@@ -39,7 +40,7 @@ def test_data_that_differs_from_the_manifest_is_refused(empty_home):
     prompts = [msgspec.structs.replace(track, prompts=["{}"]) for track in task.manifest.tracks]
     for change in ({"tracks": prompts}, {"media_digest": "0" * 64}):
         with pytest.raises(HbenchError, match="is pinned to"):
-            load_frozen(replace(task, manifest=msgspec.structs.replace(task.manifest, **change)))
+            load_task_data(replace(task, manifest=msgspec.structs.replace(task.manifest, **change)))
 
 
 def test_the_keys_digest_ignores_the_order_of_rows_and_columns():

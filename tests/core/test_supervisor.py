@@ -7,7 +7,7 @@ import pytest
 
 PROGRAM = """
 import ctypes, os, sys
-from hbench import supervisor
+from hbench._util import supervisor
 supervisor.FORK_IS_SAFE = sys.argv[1] == "fork"
 print("started", flush=True)
 supervisor.continue_in_child()

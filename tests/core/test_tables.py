@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hbench.report.table import Format, Table
+from hbench.formats.rendering import Format, Table
 
 HOSTILE = "<b>[red]x[/red] a|b & 50% $y_1$ \\input{z} [l](u)\n\x1b[2J"
 

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from hbench.threads import in_threads, one_ahead
+from hbench._util.threads import in_threads, one_ahead
 
 
 @pytest.mark.parametrize("share", ["1", "4", "0", "4,2", ""])

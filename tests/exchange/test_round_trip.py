@@ -12,13 +12,13 @@ from PIL import Image
 from scipy.io import loadmat
 
 import hbench
+from hbench._util.errors import HbenchError
 from hbench.comparison import compare
 from hbench.data.store import load_key
-from hbench.errors import HbenchError
 from hbench.exchange.aliases import tested_items as items_of
 from hbench.exchange.export import export_task
 from hbench.exchange.external_run import score_file
-from hbench.registry import find_task
+from hbench.own.loading import find_task
 
 
 class Coarse:

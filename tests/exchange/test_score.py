@@ -8,16 +8,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hbench import registry
+from hbench._util.errors import HbenchError
+from hbench.core import registry
 from hbench.data.store import AnswerKey, load_key
-from hbench.errors import HbenchError
 from hbench.exchange import aliases
 from hbench.exchange.external_run import score_file
 from hbench.exchange.reading import numbers
 from hbench.exchange.translation import translate
-from hbench.registry import find_task
+from hbench.formats.tables import ROW
+from hbench.own.loading import find_task
 from hbench.submissions.reading import read_submissions
-from hbench.tables import ROW
 
 
 @pytest.fixture(scope="module")

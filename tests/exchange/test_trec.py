@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from hbench.errors import HbenchError
+from hbench._util.errors import HbenchError
 from hbench.exchange.reading import read_answers
-from hbench.registry import find_task
+from hbench.own.loading import find_task
 
 RUN = "q1 Q0 d1 1 2.5 mine\nq1 Q0 d2 2 -1 mine\n"
 

@@ -9,23 +9,25 @@ import msgspec
 import polars as pl
 import pytest
 
-from hbench.data.store import load_frozen, load_key
+from hbench._util.documents import read_document
+from hbench._util.errors import HbenchError, UnavailableError
+from hbench._util.files import sha256_of
+from hbench.core.manifest import Manifest
+from hbench.data.store import load_key
 from hbench.data.upstream import Upstream, fetch
-from hbench.documents import read_document
-from hbench.errors import HbenchError, UnavailableError
-from hbench.files import sha256_of
 from hbench.hub.publishing import bundled
-from hbench.manifest import Manifest
-from hbench.registry import find_task
+from hbench.kinds import load_task_data
+from hbench.own.loading import find_task
 
 pytestmark = pytest.mark.skipif(not find_spec("datasets"), reason="needs the hub extra")
 
 PUBLISH_AND_LOAD = """
 import dataclasses, json, os, pathlib, msgspec
 from datasets import load_dataset
-from hbench import HbenchError, registry
+from hbench import HbenchError
+from hbench.core import registry
 from hbench.cli.main import build_app
-from hbench.data.store import load_frozen
+from hbench.kinds import load_task_data
 from hbench.hub.publishing import publish
 
 tasks, seen = registry.tasks(), {}
@@ -43,7 +45,7 @@ closed = dataclasses.replace(retrieval, manifest=msgspec.structs.replace(retriev
 revision = publish(closed, "lab/closed").revision
 seen["closed"] = load_dataset("lab/closed", "fold_1", revision=revision).column_names
 
-folder = load_frozen(retrieval).folder
+folder = load_task_data(retrieval).folder
 seen["cache"] = {
     name: load_dataset("parquet", data_files=str(folder / name))["train"].num_rows
     for name in ("key.parquet", "media.parquet")
@@ -111,9 +113,9 @@ def test_a_missing_or_weak_token_is_explained(seen):
 def test_a_pinned_copy_gives_the_same_frozen_data_and_scoring_needs_only_its_key(pinned, hub, monkeypatch, kind):
     key = load_key(pinned(kind))
     assert hub.downloads == [("key.parquet", "Bearer hf_for_tests")]
-    copied = load_frozen(pinned(kind))
+    copied = load_task_data(pinned(kind))
     monkeypatch.setenv("HBENCH_HOME", "other-home")
-    original = load_frozen(find_task(f"demo-{kind}"))
+    original = load_task_data(find_task(f"demo-{kind}"))
     assert key.table.equals(original.key.table) and copied.media_digest == original.media_digest
     assert sha256_of(copied.folder / "media.parquet") == sha256_of(original.folder / "media.parquet")
 
@@ -148,7 +150,7 @@ def test_the_mirror_comes_before_the_hub_and_the_hub_before_upstream(pinned, hub
         fetch([file])
         return find_task("demo-eeg").importer(manifest, source)
 
-    load_frozen(pinned("eeg", importer))
+    load_task_data(pinned("eeg", importer))
     assert set(dict(hub.downloads)) == (set() if mirrored else {"key.parquet", "media.parquet"})
 
 
@@ -187,7 +189,7 @@ PUBLISH_HAPTICGEN = """
 import io, json, soundfile
 from datasets import load_dataset
 from hbench.hub.publishing import publish
-from hbench.registry import find_task
+from hbench.own.loading import find_task
 
 revision = publish(find_task("hapticgen-dev"), "lab/hapticgen").revision
 test = load_dataset("lab/hapticgen", "fold_0", revision=revision)["test"]

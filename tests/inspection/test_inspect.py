@@ -13,12 +13,15 @@ import soundfile
 from PIL import Image
 
 import hbench
-from hbench.data.store import load_frozen
-from hbench.errors import UnavailableError
-from hbench.inspection import media, page, touch, vibration, waveforms
+from hbench._util.errors import UnavailableError
+from hbench.formats.audio import encode_wav
+from hbench.formats.predictions import write_predictions
+from hbench.kinds import load_task_data
+from hbench.kinds.retrieval import view as vibration
+from hbench.kinds.retrieval import waveforms
+from hbench.kinds.touch import view as touch
 from hbench.kinds.touch.images import read_image
-from hbench.media.audio import encode_wav
-from hbench.predictions import write_predictions
+from hbench.reports import media, page
 from hbench.runs.folder import RunFolder
 
 MARKUP = '<img src=x onerror="document.title=1">'
@@ -83,7 +86,7 @@ def test_mistakes_are_the_most_confident_and_show_their_own_image(run):
     shown = wrong.filter(pl.col("id").is_in([mistake.name for mistake in material.mistakes]))
     assert len(shown) == 24 and shown.group_by("item").len()["len"].max() <= 2
     first = material.mistakes[0]
-    original = read_image(load_frozen(run.task("demo-touch")).open_media(), first.name)
+    original = read_image(load_task_data(run.task("demo-touch")).open_media(), first.name)
     assert np.abs(np.asarray(Image.open(decoded(first.image)), float) - np.asarray(original)).mean() < 6
     recalls = run.result("demo-touch", "material").details["per_class_accuracy"]
     assert {row[0]: row[3] for row in material.classes.rows} == {c: f"{100 * r:.1f}" for c, r in recalls.items()}
@@ -96,7 +99,7 @@ def test_predictions_made_elsewhere_have_no_margin_and_perhaps_no_media(monkeypa
     def out_of_reach(task):
         raise UnavailableError("Cannot download them.")
 
-    monkeypatch.setattr(media, "load_frozen", out_of_reach)
+    monkeypatch.setattr(media, "load_task_data", out_of_reach)
     html = page.render(run)
     assert "fixed random draw" in html and "Cannot download them." in html and "taken for <b" in html
     assert "Most confidently" not in html and "image/jpeg" not in html

@@ -5,12 +5,12 @@ import zlib
 import numpy as np
 from msgspec.structs import replace
 
-from hbench import registry
-from hbench.documents import write_document
+from hbench._util.documents import write_document
+from hbench.core import registry
+from hbench.core.results import Result, UnitConfusions, UnitScores
 from hbench.kinds import KINDS
-from hbench.results import Result, UnitConfusions, UnitScores
-from hbench.runs.records import Effort, Provenance
-from hbench.stats.intervals import estimate
+from hbench.metrics.intervals import estimate
+from hbench.runs.records import ModelFacts, Provenance
 from hbench.submissions.format import INDEX, PREDICTIONS, SCORES, Description, EntryRecord, EntryScores, Index
 from hbench.submissions.layout import folder_name
 from hbench.submissions.reading import read_submissions
@@ -85,8 +85,8 @@ def invent(root, name, skill, tasks=CORE, mode="trained", seconds=5.0, note="", 
             versions={"python": "3.11"},
             hardware={"cpu": "invented"},
         )
-        effort = Effort(seconds=seconds, note=note)
-        record = EntryRecord(task=task, mode=mode, model=name, effort=effort, provenance=provenance, stem=stem)
+        facts = ModelFacts(seconds=seconds, note=note)
+        record = EntryRecord(task=task, mode=mode, model=name, facts=facts, provenance=provenance, stem=stem)
         records.append(replace(record, **entry or {}))
     write_document(folder / INDEX, Index(description=Description(name=name, **about or {}), entries=records))
     return folder

@@ -12,9 +12,9 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 from msgspec.structs import replace
 
-from hbench import registry
-from hbench.errors import HbenchError
-from hbench.manifest import Figure, Finding
+from hbench._util.errors import HbenchError
+from hbench.core import registry
+from hbench.core.manifest import Figure, Finding
 from hbench.submissions.reading import read_submissions
 from hbench.submissions.report import read_report
 from hbench.submissions.standings import standings

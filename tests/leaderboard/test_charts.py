@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hbench import registry
+from hbench.core import registry
 from hbench.kinds import KINDS
 from hbench.submissions.reading import read_submissions
 from hbench_leaderboard.axes import score_axis, time_axis

@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 import soundfile
 import tomli_w
+from hbench.kinds.eeg.subjects import Subjects
 from PIL import Image
 
-from hbench.data.store import load_frozen
-from hbench.errors import HbenchError
-from hbench.kinds.eeg.protocol import Subjects
-from hbench.registry import find_task
+from hbench._util.errors import HbenchError
+from hbench.kinds import load_task_data
+from hbench.own.loading import find_task
 
 
 def write_task(**keys):
@@ -27,7 +27,7 @@ def write_table(rows, name="table.csv", **dialect):
 
 
 def frozen():
-    return load_frozen(find_task("task.toml"))
+    return load_task_data(find_task("task.toml"))
 
 
 def notes():

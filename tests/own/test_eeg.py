@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy.io import savemat
 
-from hbench.registry import find_task
+from hbench.own.loading import find_task
 from own.labs import (
     eeg_arrays,
     feature_lab,

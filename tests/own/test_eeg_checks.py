@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from hbench.audit import audit_task
+from hbench.authoring.audit import audit_task
 from hbench.kinds.eeg.duplicates import find_copies
 from hbench.kinds.eeg.giveaways import in_features
-from hbench.registry import find_task
+from hbench.own.loading import find_task
 from own.labs import feature_lab, frozen, inputs, paste_printed_line, refused, write_table, write_task
 
 RANDOM = np.random.RandomState(0)

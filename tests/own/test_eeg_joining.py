@@ -6,8 +6,8 @@ import tomllib
 import numpy as np
 import pytest
 
-from hbench.errors import HbenchError
-from hbench.own.eeg.subjects import subjects_named
+from hbench._util.errors import HbenchError
+from hbench.kinds.eeg.own.subjects import subjects_named
 from own.labs import frozen, paste_printed_line, refused, trials_of, write_table, write_task
 from own.test_eeg import save_fif
 

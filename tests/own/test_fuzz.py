@@ -11,13 +11,13 @@ import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hbench.errors import HbenchError
-from hbench.media.audio import decode_audio
-from hbench.media.images import decode_image
-from hbench.own.eeg.epochs import describe, describe_all
-from hbench.own.retrieval.traces import read_trace
-from hbench.registry import find_task
-from hbench.tables import read_table
+from hbench._util.errors import HbenchError
+from hbench.formats.audio import decode_audio
+from hbench.formats.images import decode_image
+from hbench.formats.tables import read_table
+from hbench.kinds.eeg.own.epochs import describe, describe_all
+from hbench.kinds.retrieval.own.traces import read_trace
+from hbench.own.loading import find_task
 from own.labs import buzz, eeg_arrays, feature_lab, press, touch_lab, vibration_lab, write_task
 from own.test_eeg import save_fif, save_set
 from own.test_tables import save_spreadsheet

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from hbench.errors import HbenchError
-from hbench.media.images import decode_image
-from hbench.own.paths import files_under
+from hbench._util.errors import HbenchError
+from hbench.formats.images import decode_image
+from hbench.kinds.reading.paths import files_under
 from own.labs import frozen, notes, press, refused, touch_lab, write_table, write_task
 
 GREY = np.arange(48, dtype=np.uint8).reshape(6, 8) * 5

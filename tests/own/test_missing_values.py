@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
 
-from hbench.errors import HbenchError
-from hbench.own.labels import WHERE, require_filled
+from hbench._util.errors import HbenchError
+from hbench.kinds.reading.labels import WHERE, require_filled
 from own.labs import frozen, notes, refused, touch_lab, vibration_lab, write_table, write_task
 
 WORDS = ["n/a", "NA", "N.A.", "NaN", "nan", "#N/A", "<NA>", "NULL", "<undefined>", "#REF!", "-", "?", ".", "", None]

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hbench import tables
-from hbench.errors import HbenchError
-from hbench.table_numbers import numbers_of
-from hbench.tables import ROW, read_table
+from hbench._util.errors import HbenchError
+from hbench.formats import tables
+from hbench.formats.numbers import numbers_of
+from hbench.formats.tables import ROW, read_table
 from own.labs import write_table
 
 cells = st.text(st.characters(categories=["L", "N", "P", "S"]) | st.sampled_from(' ,;\t|"\n'), min_size=1).map(

@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hbench.errors import HbenchError
-from hbench.own.loading import packaged_task
-from hbench.registry import find_task
+from hbench._util.errors import HbenchError
+from hbench.own.loading import find_task, packaged_task
 from own.labs import eeg_arrays, feature_lab, frozen, refused, touch_lab, vibration_lab, write_table, write_task
 
 
@@ -52,7 +51,7 @@ def test_an_edit_imports_anew_and_an_unchanged_task_is_not_read_again(monkeypatc
     write_task(kind="eeg", table="eeg.npz")
     before = frozen()
     with monkeypatch.context() as patch:
-        patch.delattr("hbench.own.eeg.reader.read")
+        patch.delattr("hbench.kinds.eeg.own.reader.read")
         assert frozen().folder == before.folder
     arrays["X"][0, 0, 0] += 1
     np.savez("eeg.npz", **arrays)

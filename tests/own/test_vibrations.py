@@ -7,10 +7,10 @@ import polars as pl
 import pytest
 import soundfile
 
-from hbench.errors import HbenchError
+from hbench._util.errors import HbenchError
+from hbench.formats.audio import decode_audio
+from hbench.kinds.retrieval.own.traces import read_trace
 from hbench.kinds.retrieval.signals import signals_of
-from hbench.media.audio import decode_audio
-from hbench.own.retrieval.traces import read_trace
 from own.labs import buzz, frozen, notes, refused, vibration_lab, write_table, write_task
 
 RATE = 1000
@@ -119,7 +119,7 @@ def test_a_flac_file_that_does_not_state_its_length(length, monkeypatch):
     data = bytearray(Path("a.flac").read_bytes())
     data[22:42] = bytes(20)
     np.testing.assert_allclose(decode_audio(bytes(data), "a")[0], wave, atol=1e-4)
-    monkeypatch.setattr("hbench.media.audio.MAX_SAMPLES", length - 1)
+    monkeypatch.setattr("hbench.formats.audio.MAX_SAMPLES", length - 1)
     with pytest.raises(HbenchError, match="more than"):
         decode_audio(bytes(data), "a")
 
@@ -208,7 +208,7 @@ def test_an_unchanged_table_is_parsed_once_and_its_files_are_checked_each_time(m
     rows = vibration_lab()
     before = frozen()
     with monkeypatch.context() as patch:
-        patch.delattr("hbench.own.rows.read_table")
+        patch.delattr("hbench.kinds.reading.rows.read_table")
         assert frozen().folder == before.folder
     soundfile.write("wav/1.wav", buzz(99), 2000)
     edited = frozen()

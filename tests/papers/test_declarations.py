@@ -8,7 +8,7 @@ import pytest
 
 from hbench import HbenchError
 from hbench.kinds.tracks import choose_tracks
-from hbench.registry import find_task
+from hbench.own.loading import find_task
 from hbench_baselines.papers.catalog import PAPERS, choose_exhibits
 from hbench_baselines.papers.declaration import printed
 from hbench_baselines.papers.planning import steps_of

@@ -9,8 +9,8 @@ import pytest
 from distributed import LocalCluster
 
 import hbench
-from hbench import registry
-from hbench.errors import UnavailableError
+from hbench._util.errors import UnavailableError
+from hbench.core import registry
 from hbench_baselines.papers import caption_statistics, sources, tlv
 from hbench_baselines.papers.sources import Cost, Evaluation
 
@@ -112,7 +112,7 @@ def test_a_second_call_reuses_finished_runs_and_plans_no_time_for_them(cli, repr
 
 
 def test_what_is_missing_stops_nothing_and_is_asked_for_once(reproduce, quick_tlv, monkeypatch):
-    asked, load = [], sources.load_frozen
+    asked, load = [], sources.load_task_data
 
     def without_physiclear(task):
         if task.name != "physiclear":
@@ -120,7 +120,7 @@ def test_what_is_missing_stops_nothing_and_is_asked_for_once(reproduce, quick_tl
         asked.append(task.name)
         raise UnavailableError("Cannot download the videos.")
 
-    monkeypatch.setattr(sources, "load_frozen", without_physiclear)
+    monkeypatch.setattr(sources, "load_task_data", without_physiclear)
     Path("gated.py").write_text(
         "from hbench.errors import UnavailableError\ndef model():\n    raise UnavailableError('Log in first.')"
     )

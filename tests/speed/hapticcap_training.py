@@ -21,9 +21,9 @@ import numpy as np
 import torch
 
 from hbench.data.folds import fold_names, side
-from hbench.data.store import load_frozen
+from hbench.kinds import load_task_data
 from hbench.kinds.retrieval.signals import pairs_of
-from hbench.registry import find_task
+from hbench.own.loading import find_task
 from hbench_baselines.retrieval.framework.batches import epoch_batches
 from hbench_baselines.retrieval.framework.network import Network
 from hbench_baselines.retrieval.framework.settings import choose
@@ -56,7 +56,7 @@ def main() -> None:
         seconds=options.seconds,
         pairs_per_signal=options.pairs_per_signal,
     )
-    frozen = load_frozen(find_task("hapticcap-core"))
+    frozen = load_task_data(find_task("hapticcap-core"))
     pairs = pairs_of(frozen.open_media(), side(frozen.key.table, fold_names(frozen.key.table)[0], "train"))
     batches = epoch_batches(pairs, settings, np.random.default_rng(0))
     pairs = [pair for batch in batches for pair in batch]

@@ -9,9 +9,9 @@ import msgspec
 import polars as pl
 
 import hbench
-from hbench.data.store import load_frozen
-from hbench.registry import find_task
-from hbench.task import Imported, Media, MediaFile
+from hbench.core.task import Imported, Media, MediaFile
+from hbench.kinds import load_task_data
+from hbench.own.loading import find_task
 
 CORE = ("hapticcap-core", "physiclear", "eeg-laser")
 NAMES = ("id", "signal", "item", "group", "subject", "document", "text")
@@ -22,7 +22,7 @@ def repeated(name, copies):
     task = find_task(name)
 
     def importer(manifest, source):
-        frozen = load_frozen(task)
+        frozen = load_task_data(task)
         key, media = frozen.key.table, frozen.open_media()
         renamed = pl.col(column for column in NAMES if column in key.columns)
         files = (
@@ -43,7 +43,7 @@ def main():
     rows = []
     for name in CORE:
         for copies in (1, 10):
-            load_frozen(repeated(name, copies))
+            load_task_data(repeated(name, copies))
         runs = in_turns({copies: python(__file__, name, copies) for copies in (1, 10)})
         rows.append((name, *(f"{run.seconds:.1f} s, {run.megabytes:.0f} MB" for run in runs.values())))
     show("Our own share of a run", ("Task", "Usual size", "Ten times"), rows)

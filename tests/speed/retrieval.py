@@ -21,8 +21,8 @@ def make_inputs(signals):
     """An own task whose waveforms and captions say which row of the embeddings is theirs."""
     import soundfile
 
+    import hbench.core.registry
     import hbench.data.store
-    import hbench.registry
 
     random, lines = np.random.default_rng(0), ["file,text,category,group"]
     for signal in range(signals):
@@ -34,7 +34,7 @@ def make_inputs(signals):
     queries = random.standard_normal((signals, DIMENSIONS), np.float32)
     texts = 0.05 * queries.repeat(CAPTIONS_PER_SIGNAL, axis=0)
     np.savez("embeddings.npz", queries=queries, texts=texts + random.standard_normal(texts.shape, np.float32))
-    key, pools = hbench.data.store.load_frozen(hbench.registry.find_task("task.toml")).key.table, []
+    key, pools = hbench.data.store.load_task_data(hbench.core.registry.find_task("task.toml")).key.table, []
     for track in TRACKS:
         for fold in range(5):
             rows = key.filter(**{f"fold_{fold}": "test"}, **({} if track == "all" else {"category": track}))

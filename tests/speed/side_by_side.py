@@ -7,7 +7,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
-from hbench.report.table import Format, Table
+from hbench.formats.rendering import Format, Table
 
 REPEATS = int(os.environ.get("REPEATS", 3))
 

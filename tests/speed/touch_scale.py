@@ -20,9 +20,9 @@ from msgspec.structs import replace
 from PIL import Image
 
 import hbench
-from hbench.data.store import load_frozen
-from hbench.registry import find_task
-from hbench.task import Imported
+from hbench.core.task import Imported
+from hbench.kinds import load_task_data
+from hbench.own.loading import find_task
 from hbench_tasks.touch_and_go.frames import tactile_frames
 
 FEW = 3_000
@@ -66,7 +66,7 @@ def generate(count, folder):
 
 
 def prepare(count, folder):
-    load_frozen(task_of(count), folder)
+    load_task_data(task_of(count), folder)
 
 
 def evaluate(count, folder):

@@ -26,11 +26,11 @@ SIGLIP, TRACK = "google/siglip-base-patch16-224", "hardness"
 def write_images(copies, suffix):
     import polars as pl
 
-    from hbench.data.store import load_frozen
+    from hbench.kinds import load_task_data
     from hbench.kinds.touch.images import read_image
-    from hbench.registry import find_task
+    from hbench.own.loading import find_task
 
-    frozen = load_frozen(find_task("physiclear"))
+    frozen = load_task_data(find_task("physiclear"))
     media, key = frozen.open_media(), frozen.key.table
     images = {name: read_image(media, name) for name in key["id"]}
     for name, image in images.items():
@@ -62,8 +62,8 @@ def task():
     import msgspec
     import polars as pl
 
-    from hbench.registry import find_task
-    from hbench.task import Imported, Media, MediaFile
+    from hbench.core.task import Imported, Media, MediaFile
+    from hbench.own.loading import find_task
 
     def importer(manifest, source):
         key = pl.DataFrame(json.loads(Path("inputs.json").read_text())["key"])
@@ -180,14 +180,14 @@ def three_tracks():
     import numpy as np
     from side_by_side import RATIO_COLUMNS, in_turns, python, ratio_cells, show
 
-    from hbench.data.store import load_frozen
+    from hbench.kinds import load_task_data
 
     script, rows = Path(__file__).resolve(), []
     for copies in (1, 10):
         with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
             os.environ["HBENCH_HOME"] = str(Path(scratch, "home"))
             make_inputs(copies)
-            images = len(load_frozen(task()).key.table)
+            images = len(load_task_data(task()).key.table)
             runs = in_turns({side: python(script, side) for side in ("ours", "peer")}, repeats=1)
             gap = np.abs(np.subtract(*(list(run.answer.values()) for run in runs.values()))).max()
             assert gap < 1e-3, [run.answer for run in runs.values()]

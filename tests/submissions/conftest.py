@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import hbench
-from hbench import registry
+from hbench.core import registry
 from hbench.submissions.writing import submit
 
 

@@ -6,9 +6,9 @@ import pytest
 from msgspec.structs import replace as changed
 from scipy import stats
 
+from hbench._util.errors import HbenchError
 from hbench.comparison import compare
-from hbench.errors import HbenchError
-from hbench.stats.intervals import unit_values
+from hbench.metrics.intervals import unit_values
 
 
 def test_a_difference_is_scipys_paired_t_test_corrected_for_the_comparisons_shown(made):

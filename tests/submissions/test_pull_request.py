@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import hbench
-from hbench.errors import HbenchError
+from hbench._util.errors import HbenchError
 
 GH = """#!/bin/sh
 [ "$1" != repo ] || exec cat "$NOTES/repository"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace as changed
 
-from hbench import registry
+from hbench.core import registry
 from hbench.submissions.report import Report, Verdict, entry_digest
 from hbench.submissions.standings import standings
 

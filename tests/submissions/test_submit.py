@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import hbench
-from hbench.errors import HbenchError
+from hbench._util.errors import HbenchError
 from hbench.hub.model_card import card_metadata
-from hbench.inspection.page import render
+from hbench.reports.page import render
 from hbench.submissions import layout
 from hbench.submissions.privacy import prose_without_folders, setting_without_folders
 from hbench.submissions.reading import read_submissions
@@ -118,10 +118,10 @@ def test_a_run_in_two_submissions_needs_a_name(made, submitted):
 
 
 @pytest.mark.parametrize("effort", [{"note": "x/" * 2_500_000}, {"seconds": -1.0}, {"seconds": float("nan")}])
-def test_a_run_with_an_impossible_effort_is_not_submitted(made, effort):
+def test_a_run_with_an_impossible_effort_is_not_submitted(made, facts):
     run = made("eeg")
     with pytest.raises(HbenchError, match="must be from 0"):
-        submit(replace(run, efforts={"eeg": msgspec.structs.replace(run.efforts["eeg"], **effort)}))
+        submit(replace(run, facts={"eeg": msgspec.structs.replace(run.facts["eeg"], **facts)}))
     assert not contents()
 
 
@@ -225,7 +225,8 @@ def test_any_name_gives_one_visible_folder_that_every_system_takes(name):
 KILLED_AT_EVERY_STEP = """
 import dataclasses, itertools, os, pathlib, shutil, signal, sys
 import msgspec
-from hbench import load_run, registry
+from hbench import load_run
+from hbench.core import registry
 from hbench.submissions.writing import submit
 
 for kind in ("eeg", "touch"):

@@ -8,10 +8,10 @@ import polars as pl
 import pytest
 from msgspec.structs import replace
 
-from hbench import registry
+from hbench._util.errors import HbenchError, UnavailableError
+from hbench.core import registry
 from hbench.data.store import load_key
-from hbench.errors import HbenchError, UnavailableError
-from hbench.predictions import read_predictions, write_predictions
+from hbench.formats.predictions import read_predictions, write_predictions
 from hbench.submissions import layout
 from hbench.submissions.reading import read_submissions
 from hbench.submissions.recomputing import Recomputer

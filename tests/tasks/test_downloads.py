@@ -14,12 +14,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import hbench_tasks
+from hbench._util.documents import read_document
+from hbench._util.errors import HbenchError, UnavailableError
+from hbench.core.registry import suite_tasks
 from hbench.data import archives, transfer, upstream
-from hbench.data.store import load_frozen
 from hbench.data.upstream import fetch, on_github
-from hbench.documents import read_document
-from hbench.errors import HbenchError, UnavailableError
-from hbench.registry import find_task, suite_tasks
+from hbench.kinds import load_task_data
+from hbench.own.loading import find_task
 from hbench_tasks.physiclear.labels import TABLES
 from hbench_tasks.sources import Sources, obtain
 from tasks.github_mock import packed, serving_github
@@ -200,7 +201,7 @@ def test_without_network_or_mirror_the_error_says_what_to_do(github, task, neede
     github.shutdown()
     github.server_close()
     with pytest.raises(UnavailableError) as raised:
-        load_frozen(find_task(task))
+        load_task_data(find_task(task))
     assert all(words in str(raised.value) for words in (*needed, "no connection", "HBENCH_MIRROR", "--suite demo"))
 
 

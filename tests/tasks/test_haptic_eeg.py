@@ -10,9 +10,9 @@ import polars as pl
 import pytest
 from scipy.io import savemat
 
-from hbench.data.store import load_frozen
-from hbench.errors import HbenchError, UnavailableError
-from hbench.registry import find_task
+from hbench._util.errors import HbenchError, UnavailableError
+from hbench.kinds import load_task_data
+from hbench.own.loading import find_task
 from hbench_tasks.haptic_eeg import osf
 from tasks.matlab_writer import cell, save_v73
 from tasks.osf_mock import serving
@@ -52,7 +52,7 @@ def write(folder, name, data, reports, save=save_v73):
 
 
 def prepare(name, folder=None):
-    return load_frozen(find_task(f"eeg-{name.lower()}"), folder)
+    return load_task_data(find_task(f"eeg-{name.lower()}"), folder)
 
 
 def trials_of(frozen, subject):

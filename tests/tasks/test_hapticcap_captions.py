@@ -5,10 +5,10 @@ import polars as pl
 import pytest
 from msgspec.structs import replace
 
+from hbench.authoring.freezing import measured_manifest
 from hbench.data.folds import fold_names
-from hbench.data.freezing import measured_manifest
 from hbench.data.store import AnswerKey, load_key
-from hbench.registry import find_task
+from hbench.own.loading import find_task
 from hbench_tasks.embeddings import mean_embeddings
 from hbench_tasks.hapticcap import agreement, reference
 from hbench_tasks.hapticcap.captions import pinned_captions, rater_folds

@@ -11,13 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from hbench.audit import audit_task
+from hbench._util.errors import HbenchError, UnavailableError
+from hbench.authoring.audit import audit_task
+from hbench.core.manifest import Fold
 from hbench.data.folds import fold_names, with_folds
-from hbench.data.store import load_frozen
-from hbench.errors import HbenchError, UnavailableError
-from hbench.manifest import Fold
-from hbench.media.audio import decode_audio, encode_wav
-from hbench.registry import find_task
+from hbench.formats.audio import decode_audio, encode_wav
+from hbench.kinds import load_task_data
+from hbench.own.loading import find_task
 from hbench_tasks.hapticcap import importer
 from hbench_tasks.hapticcap.captions import pinned_captions, read_captions
 from hbench_tasks.hapticcap.copies import without_copies_across_folds
@@ -76,7 +76,7 @@ def hub_cache(tmp_path, monkeypatch):
 
 
 def test_augmented_copies_follow_their_original(task, tree):
-    frozen = load_frozen(task, tree)
+    frozen = load_task_data(task, tree)
     key, media = frozen.key.table, frozen.open_media()
     assert key["id"].n_unique() == len(media.index) == 72
     assert key.drop("id").group_by(pl.all()).len()["len"].to_list() == [9] * 32
@@ -86,7 +86,7 @@ def test_augmented_copies_follow_their_original(task, tree):
 
 def test_a_copy_in_another_group_is_never_trained_on_while_its_twin_is_held_out(task, tree):
     (tree / "F6.wav").write_bytes(encode_wav(-0.5 * waveform("F1")[::-1], RATE))
-    key = load_frozen(task, tree).key.table
+    key = load_task_data(task, tree).key.table
     sides = {row[0]: row[1:] for row in key.select("signal", *fold_names(key)).unique().iter_rows()}
     assert sides["F1"] == ("test", "validation", "unused", "unused")
     assert sides["F6"] == ("unused", "unused", "test", "validation")
@@ -106,14 +106,14 @@ def test_copies_never_cross_sides_and_never_change_what_is_tested(copies):
 
 
 def test_letter_case_twins_links_and_litter_change_nothing(task, tree):
-    clean = load_frozen(task, tree)
+    clean = load_task_data(task, tree)
     (tree / "F2.wav").rename(tree / "a" / "f2_LOOP.WAV")
     shutil.copy(tree / "F4.wav", tree / "a" / "F4_loop.wav")
     (tree / "a" / "round").symlink_to(tree)
     (tree / ".cache").mkdir()
     for litter in (".cache/F4.wav", "._F4.wav", "F999.wav"):
         (tree / litter).write_text("not audio")
-    untidy = load_frozen(task, tree)
+    untidy = load_task_data(task, tree)
     assert (untidy.key.digest, untidy.media_digest) == (clean.key.digest, clean.media_digest)
 
 
@@ -129,13 +129,13 @@ def test_letter_case_twins_links_and_litter_change_nothing(task, tree):
 def test_missing_ambiguous_and_damaged_files_are_named(task, tree, fault, message):
     fault(tree)
     with pytest.raises(HbenchError, match=message):
-        load_frozen(task, tree)
+        load_task_data(task, tree)
 
 
 def test_the_mirror_is_used(task, tmp_path, monkeypatch, hub_cache):
     write_tree(tmp_path / "mirror" / "GuiminHu" / "HapticCap", SIGNALS)
     monkeypatch.setenv("HBENCH_MIRROR", str(tmp_path / "mirror"))
-    assert len(load_frozen(task).open_media().index) == 72
+    assert len(load_task_data(task).open_media().index) == 72
 
 
 def test_the_hub_data_set_is_used(task, hub_cache):
@@ -143,12 +143,12 @@ def test_the_hub_data_set_is_used(task, hub_cache):
     write_tree(repository / "snapshots" / commit, SIGNALS)
     (repository / "refs").mkdir()
     (repository / "refs" / "main").write_text(commit)
-    assert len(load_frozen(task).open_media().index) == 72
+    assert len(load_task_data(task).open_media().index) == 72
 
 
 def test_without_the_hub_the_error_says_what_to_do(task, hub_cache):
     with pytest.raises(UnavailableError) as raised:
-        load_frozen(task)
+        load_task_data(task)
     for part in ("Cannot download GuiminHu/HapticCap", "F1_loop_aug0.wav", "prepare hapticcap --from", "--suite demo"):
         assert part in str(raised.value)
 
@@ -157,7 +157,7 @@ def test_the_real_captions_with_generated_waveforms(mirror, empty_home, tmp_path
     tree = write_tree(tmp_path / "download", pinned_captions()["signal"].unique())
     (tree / "F430.wav").write_bytes(encode_wav(waveform("F1")[::-1], RATE))
     cli("data", "prepare", "hapticcap", "--from", tree)
-    assert "unused" in load_frozen(find_task("hapticcap")).key.table.filter(signal="F430").row(0)
+    assert "unused" in load_task_data(find_task("hapticcap")).key.table.filter(signal="F430").row(0)
     [result] = json.loads(cli("evaluate", "random", "--task", "hapticcap", "--track", "all", "--json"))["results"]
     precision = result["metrics"]["precision@10"]
     assert result["units"] == 303

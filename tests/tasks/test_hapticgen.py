@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 import hbench_tasks
-from hbench.data.store import AnswerKey, load_frozen, load_key
+from hbench.data.store import AnswerKey, load_key
+from hbench.kinds import load_task_data
 from hbench.kinds.retrieval.key import normalised
-from hbench.registry import find_task
+from hbench.own.loading import find_task
 from hbench_tasks.hapticgen.audit import prompt_shortcuts
 from hbench_tasks.hapticgen.choosing import alike_prompts, voted_for
 from hbench_tasks.hapticgen.importer import groups_by_signal
@@ -29,7 +30,7 @@ def test_the_dev_task_has_a_fifth_of_the_groups_and_nothing_of_the_core_task():
 
 def test_each_signal_has_its_own_waveform_and_the_prompt_that_was_typed(upstream):
     prompts = []
-    for frozen in (load_frozen(find_task(name)) for name in NAMES):
+    for frozen in (load_task_data(find_task(name)) for name in NAMES):
         media = frozen.open_media()
         for name, text in frozen.key.table.select("id", "text").rows():
             wave, sidecar = upstream[name]

@@ -4,16 +4,16 @@ from io import BytesIO
 import numpy as np
 import pytest
 
-from hbench.data.store import load_frozen
+from hbench.kinds import load_task_data
 from hbench.kinds.eeg.scoring import match_ratios
-from hbench.registry import find_task
+from hbench.own.loading import find_task
 from hbench_tasks.dev_split import dev_groups
 from hbench_tasks.laser.importer import FEATURES
 
 
 @pytest.fixture(scope="module")
 def frozen(mirror):
-    return load_frozen(find_task("eeg-laser"))
+    return load_task_data(find_task("eeg-laser"))
 
 
 def test_trials_line_up_with_the_labels_that_the_feature_table_also_holds(mirror, frozen):
@@ -61,7 +61,7 @@ def test_the_dev_task_has_a_drawn_fifth_of_the_subjects_and_none_of_the_core_tas
 def test_the_further_studies_have_their_own_labels_and_no_input_gives_one_away(mirror, name, study, is_high):
     with next(mirror.glob("AmDeep/**/labels_combined.csv")).open() as file:
         rows = {(r["subject"], int(r["epoch"]) - 1): r for r in csv.DictReader(file) if r["dataset"] == study}
-    frozen = load_frozen(find_task(name))
+    frozen = load_task_data(find_task(name))
     key, media = frozen.key.table.sort("subject", "position"), frozen.open_media()
     own = [rows[trial] for trial in key.select("subject", "position").rows()]
     assert (key["ps"] == "high").to_list() == [is_high(row) for row in own]

@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 
 import pytest
 
-from hbench.data.freezing import measured_manifest
+from hbench.authoring.freezing import measured_manifest
 from hbench.data.store import load_key
 from hbench.kinds import KINDS
 from hbench_tasks.catalog import TASKS

@@ -5,12 +5,13 @@ import numpy as np
 import polars as pl
 import pytest
 
+from hbench._util.errors import HbenchError
 from hbench.data.folds import fold_names, side
-from hbench.data.store import AnswerKey, load_frozen, load_key
-from hbench.errors import HbenchError
-from hbench.media.images import decode_image
-from hbench.media.video import frame_rate, frames, peak_frame
-from hbench.registry import find_task
+from hbench.data.store import AnswerKey, load_key
+from hbench.formats.images import decode_image
+from hbench.formats.video import frame_rate, frames, peak_frame
+from hbench.kinds import load_task_data
+from hbench.own.loading import find_task
 from hbench_tasks.physiclear.folds import stratified_folds
 from hbench_tasks.physiclear.importer import videos
 from hbench_tasks.physiclear.labels import item_of, read_objects
@@ -68,7 +69,7 @@ def test_each_video_is_tested_once_by_a_model_that_saw_every_class_but_not_its_i
 
 
 def test_the_frozen_choices_are_those_of_the_videos(mirror):
-    paths, choices, media = videos(), TASK.manifest.choices, load_frozen(TASK).open_media()
+    paths, choices, media = videos(), TASK.manifest.choices, load_task_data(TASK).open_media()
     assert [name for name, path in paths.items() if frame_rate(path) < 15] == choices["slow_videos"]
     for name in [*list(paths)[::60], "hairbrush_bristles_side_4", "tv_remote_back_3"]:
         peak = choices["peak_frames"][name]

@@ -12,10 +12,11 @@ from msgspec.structs import replace
 from PIL import Image
 
 import hbench
-from hbench.data.store import load_frozen, load_key
-from hbench.errors import HbenchError, UnavailableError
-from hbench.media.images import decode_image
-from hbench.registry import find_task
+from hbench._util.errors import HbenchError, UnavailableError
+from hbench.data.store import load_key
+from hbench.formats.images import decode_image
+from hbench.kinds import load_task_data
+from hbench.own.loading import find_task
 from hbench_tasks.touch_and_go import lists
 
 FIRST, SECOND = "20220101_100000", "20220102_100000"
@@ -88,7 +89,7 @@ def test_the_key_needs_no_images(task):
 
 
 def test_videos_and_extracted_frames_give_the_listed_frames(task, dataset):
-    assert_right_frames(load_frozen(task, dataset.parent))
+    assert_right_frames(load_task_data(task, dataset.parent))
     roughness = hbench.evaluate("random", task).results[-1]
     assert (roughness.unit, roughness.units) == ("touch", 4)
     assert list(roughness.details["accuracy_by"]["video"]) == [FIRST, SECOND]
@@ -100,7 +101,7 @@ def test_an_unfinished_extraction_gives_way_to_the_video(task, dataset, tmp_path
     write_video(dataset / "elsewhere" / SECOND)
     shutil.move(dataset, tmp_path / "mirror" / "fredfyyang" / "Touch-and-Go" / "dataset")
     monkeypatch.setenv("HBENCH_MIRROR", str(tmp_path / "mirror"))
-    assert_right_frames(load_frozen(task))
+    assert_right_frames(load_task_data(task))
 
 
 @pytest.mark.parametrize(
@@ -117,12 +118,12 @@ def test_an_unfinished_extraction_gives_way_to_the_video(task, dataset, tmp_path
 def test_what_is_missing_ambiguous_or_damaged_is_named(task, dataset, fault, message):
     fault(dataset)
     with pytest.raises(HbenchError, match=message):
-        load_frozen(task, dataset)
+        load_task_data(task, dataset)
 
 
 def test_without_images_the_error_says_what_to_do(task):
     with pytest.raises(UnavailableError) as raised:
-        load_frozen(task)
+        load_task_data(task)
     for part in ("gelsight.mp4", "prepare touch-and-go --from", "--suite demo"):
         assert part in str(raised.value)
 

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from hbench.errors import HbenchError, ModelError, unknown_name
+from hbench._util.errors import HbenchError, ModelError, unknown_name
 from hbench_baselines.eeg.fast.accelerate import accelerate
 from hbench_baselines.eeg.recipe import RECIPE_SETTINGS
 

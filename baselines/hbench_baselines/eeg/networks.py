@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from hbench.errors import unknown_name
-from hbench.extras import needs_extra
+from hbench._util.errors import unknown_name
+from hbench._util.extras import needs_extra
 
 with needs_extra("baselines", "An EEG network"):
     from hbench_baselines.eeg.construction import NetworkSource, quiet_layers

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from hbench.errors import ModelError
-from hbench.progress import track
+from hbench._util.errors import ModelError
+from hbench._util.progress import with_progress
 from hbench_baselines.eeg.construction import quiet_layers
 from hbench_baselines.eeg.lanes import open_lane
 from hbench_baselines.eeg.recipe import Recipe
@@ -124,5 +124,5 @@ class Training:
 def train(trainings: Sequence[Training]) -> None:
     total = max(training.recipe.epochs * training.steps_per_epoch for training in trainings)
     with quiet_layers():
-        for _ in track(zip_longest(*(training.steps() for training in trainings)), "Training", total):
+        for _ in with_progress(zip_longest(*(training.steps() for training in trainings)), "Training", total):
             pass

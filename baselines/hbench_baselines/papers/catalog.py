@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from hbench.errors import unknown_name
-from hbench.manifest import SUITES
+from hbench._util.errors import unknown_name
+from hbench.core.manifest import SUITES
 from hbench_baselines.papers import hapticcap, ps_vs_sr, tlv
 from hbench_baselines.papers.declaration import Exhibit
 

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
+from hbench._util.errors import HbenchError
 from hbench.cli import options
-from hbench.errors import HbenchError
-from hbench.report.table import Format
+from hbench.formats.rendering import Format
 
 app = typer.Typer()
 
@@ -31,7 +31,7 @@ def reproduce(
     device: options.Device = None,
 ) -> None:
     """Rebuild a paper's tables. Our values stand beside the reported ones. Repeat it to resume."""
-    from hbench.progress import say
+    from hbench._util.progress import say
     from hbench.runs.workers import Workers
     from hbench_baselines.papers.catalog import choose_exhibits
     from hbench_baselines.papers.planning import plan_table, steps_of

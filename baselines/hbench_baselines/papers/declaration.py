@@ -10,9 +10,9 @@ from typing import Any, Literal
 
 import msgspec
 
-from hbench.analysis.section import Section
-from hbench.documents import Record
-from hbench.results import Estimate
+from hbench._util.documents import Record
+from hbench.core.results import Estimate
+from hbench.kinds.section import Section
 from hbench_baselines.papers.sources import Absent, Source
 
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from hbench._util.wording import percent
 
-from hbench.analysis import agreement, confusions, contrasts
-from hbench.analysis.study import Labels, Study
-from hbench.analysis.summaries import mean_estimate, mean_text, p_text
 from hbench.data.store import AnswerKey
-from hbench.report.scores import percent
+from hbench.kinds.eeg.analysis import agreement, confusions, contrasts
+from hbench.kinds.eeg.analysis.study import Labels, Study
+from hbench.kinds.eeg.analysis.summaries import mean_estimate, mean_text, p_text
 from hbench.runs.run import Run
 from hbench_baselines.papers.declaration import Reading
 

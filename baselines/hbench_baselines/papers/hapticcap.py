@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
-from hbench.kinds.tracks import BATCH_PAIRS, IN_BATCH
+from hbench.kinds.retrieval.in_batch import BATCH_PAIRS, IN_BATCH
+
 from hbench.runs.run import Run
 from hbench_baselines.papers import caption_statistics as statistics
 from hbench_baselines.papers.declaration import Cell, Exhibit, Reading, exhibit, printed

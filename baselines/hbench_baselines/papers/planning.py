@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hbench.report.table import Table
+from hbench.formats.rendering import Table
 from hbench_baselines.papers.declaration import Exhibit
 from hbench_baselines.papers.footnotes import Footnotes
 from hbench_baselines.papers.sources import Absent, Bench, Source

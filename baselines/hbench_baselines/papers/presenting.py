@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hbench.analysis.section import Section, save_tables
-from hbench.files import safe_name
-from hbench.progress import track
-from hbench.report.table import Format, Table
+from hbench._util.files import safe_name
+from hbench._util.progress import with_progress
+from hbench.formats.rendering import Format, Table
+from hbench.kinds.section import Section, save_tables
 from hbench_baselines.papers.declaration import Exhibit, Reading
 from hbench_baselines.papers.footnotes import Footnotes
 from hbench_baselines.papers.running import Filled
@@ -47,7 +47,7 @@ class Reproduced:
         save_tables([as_records([self])], folder, stem, Format.csv)
         if form in (Format.markdown, Format.latex):
             save_tables(list(self.tables(form)), folder, stem, form)
-        for task, section in track(self.figures, "Drawing"):
+        for task, section in with_progress(self.figures, "Drawing"):
             section.save(folder, f"{stem}-{task}", form)
 
     def _table(self, cells: Sequence[Filled]) -> Table:
@@ -71,7 +71,7 @@ def as_records(reproduced: Sequence[Reproduced]) -> Table:
             filled.status,
             filled.detail,
             str(filled.run.path) if filled.run else "",
-            " ".join(effort.note for effort in filled.run.efforts.values()) if filled.run else "",
+            " ".join(facts.note for facts in filled.run.facts.values()) if filled.run else "",
         ]
         for part in reproduced
         for filled in part.cells

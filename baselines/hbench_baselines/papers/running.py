@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from hbench.errors import HbenchError, UnavailableError
-from hbench.progress import say, track
+from hbench._util.errors import HbenchError, UnavailableError
+from hbench._util.progress import say, with_progress
 from hbench.runs.run import Run
 from hbench_baselines.papers.declaration import Cell, Reading
 from hbench_baselines.papers.planning import Step
@@ -35,7 +35,7 @@ class Filled:
 
 def obtain_all(steps: Sequence[Step], bench: Bench) -> Obtained:
     obtained, said = {}, set()
-    for number, step in enumerate(track(steps, "Steps"), start=1):
+    for number, step in enumerate(with_progress(steps, "Steps"), start=1):
         say(f"Step {number} of {len(steps)}: {step.source.label}")
         outcome = obtained[step.source.label] = _attempt(partial(step.source.obtain, bench))
         if isinstance(outcome, Absent):

@@ -12,15 +12,16 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Protocol
 
+from hbench._util.documents import read_document, to_json
+from hbench._util.errors import HbenchError, UnavailableError, some_of
 from hbench.data.location import is_prepared
-from hbench.data.store import load_frozen, load_key
-from hbench.documents import read_document, to_json
-from hbench.errors import HbenchError, UnavailableError, some_of
-from hbench.evaluation import evaluate
+from hbench.data.store import load_key
+from hbench.kinds import load_task_data
 from hbench.kinds.tracks import choose_tracks
 from hbench.models.model import Model
 from hbench.models.origins import find_origin
-from hbench.registry import find_task
+from hbench.own.loading import find_task
+from hbench.runs.evaluation import evaluate
 from hbench.runs.folder import RunFolder
 from hbench.runs.records import Plan, RunRecord
 from hbench.runs.run import Run
@@ -62,7 +63,7 @@ class Bench:
         """A data set that is out of reach is asked for once, however many runs need it."""
         if task not in self._unavailable:
             try:
-                load_frozen(find_task(task))
+                load_task_data(find_task(task))
                 self._unavailable[task] = None
             except UnavailableError as error:
                 self._unavailable[task] = error

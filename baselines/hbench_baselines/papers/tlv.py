@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 
-from hbench.extras import needs_extra
+from hbench._util.extras import needs_extra
 from hbench.runs.run import Run
 from hbench_baselines.papers.declaration import Cell, Exhibit, Reading, exhibit, printed
 from hbench_baselines.papers.sources import Absent, Calculation, Cost, Evaluation, Source, State

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from hbench.files import write_atomically
-from hbench.home import home
-from hbench.media.images import encode_png
+from hbench._util.files import write_atomically
+from hbench._util.home import home
+from hbench.formats.images import encode_png
 
 SIZE, COPIES = 64, 6
 CONTRASTS = {"soft": 20, "hard": 60}

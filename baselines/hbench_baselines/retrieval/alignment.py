@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp
 
-from hbench.progress import track
+from hbench._util.progress import with_progress
 from hbench_baselines.retrieval.corpus import Corpus, Indices, mean_by
 from hbench_baselines.retrieval.descriptors import Floats
 from hbench_baselines.retrieval.ridge import Ridge
@@ -33,7 +33,7 @@ class Alignment:
         within_group = targets - mean_by(groups, targets)[groups]
 
         self._members, predictions = [], []
-        for view, (penalty, centred) in track(list(product(range(len(views)), RECIPES)), "Aligning"):
+        for view, (penalty, centred) in with_progress(list(product(range(len(views)), RECIPES)), "Aligning"):
             wanted = within_group if centred else targets
             self._members.append((view, Ridge(views[view], wanted, penalty)))
             predictions.append(_held_out(views[view], wanted, penalty, folds))

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.signal import correlate, find_peaks, periodogram, spectrogram
 
-from hbench.inputs import Signal
-from hbench.progress import track
+from hbench._util.progress import with_progress
+from hbench.core.inputs import Signal
 from hbench_baselines.feature_cache import cached_features, digest_of
 from hbench_baselines.retrieval import waveforms
 
@@ -33,7 +33,7 @@ def describe_all(signals: Sequence[Signal]) -> Floats:
         [signal.digest for signal in signals],
         lambda missing: (
             np.array(list(describe(waveforms.read_once(signal), signal.rate).values()))
-            for signal in track(missing, "Describing signals")
+            for signal in with_progress(missing, "Describing signals")
         ),
     )
     return np.stack(rows)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import TypeVar
 
-from hbench.errors import HbenchError
-from hbench.inputs import VibrationPair
+from hbench._util.errors import HbenchError
+from hbench.core.inputs import VibrationPair
 
 T = TypeVar("T")
 

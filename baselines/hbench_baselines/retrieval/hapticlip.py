@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from hbench.errors import HbenchError
-from hbench.extras import needs_extra
+from hbench._util.errors import HbenchError
+from hbench._util.extras import needs_extra
 from hbench_baselines.retrieval.classic import ClassicRetrieval, View
 
 ENCODER = "sentence-transformers/all-mpnet-base-v2"
@@ -18,7 +18,7 @@ class Hapticlip(ClassicRetrieval):
         super().__init__(seed)
         self._weights, self._device = encoder, device
         self.note = (
-            f"Frozen {encoder}. Designed by cross-validation on 127 of hapticcap-core's 159 signals; "
+            f"TaskData {encoder}. Designed by cross-validation on 127 of hapticcap-core's 159 signals; "
             "one variant was scored on the test folds."
         )
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from hbench.progress import track
+from hbench._util.progress import with_progress
 from hbench_baselines.feature_cache import cached_features, digest_of
 from hbench_baselines.pretrained import frozen_model, load_tokenizer
 from hbench_baselines.retrieval import token_batches
@@ -36,7 +36,7 @@ class SentenceEncoder:
         return np.stack(cached_features(self._digest, tokens, [str(ids) for ids in tokens], self._compute))
 
     def _compute(self, tokens: list[list[int]]) -> Iterator[NDArray[np.float32]]:
-        for start in track(range(0, len(tokens), TEXTS_AT_ONCE), "Encoding captions"):
+        for start in with_progress(range(0, len(tokens), TEXTS_AT_ONCE), "Encoding captions"):
             for states in token_states(tokens[start : start + TEXTS_AT_ONCE], self._run):
                 yield normalize(states.mean(dim=0)).numpy()
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import resample_poly
 
-from hbench.inputs import Signal
+from hbench.core.inputs import Signal
 
 
 def read_once(signal: Signal) -> NDArray[np.float32]:

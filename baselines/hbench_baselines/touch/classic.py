@@ -7,8 +7,8 @@ import numpy as np
 from PIL.Image import Image
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from hbench.inputs import TouchPair
-from hbench.progress import track
+from hbench._util.progress import with_progress
+from hbench.core.inputs import TouchPair
 from hbench_baselines.touch.ridge import Matrix, Ridge, fit_ridge
 from hbench_baselines.touch.texture import bands, describe_all, log_strength
 from hbench_baselines.touch.vocabulary import MATERIALS, stated_levels, words
@@ -43,7 +43,7 @@ class ClassicTouch:
         if not (pairs := [*train, *validation]):
             return
         texts, items = [pair.text for pair in pairs], [pair.item for pair in pairs]
-        features = np.concatenate([describe_all([pair.image]) for pair in track(pairs, "Texture features")])
+        features = np.concatenate([describe_all([pair.image]) for pair in with_progress(pairs, "Texture features")])
         vocabulary = TfidfVectorizer(analyzer=_terms, max_features=2000).fit(texts)
         levels = fit_ridge(features, [_memberships(stated_levels(text)) for text in texts], items)
         terms = fit_ridge(features, vocabulary.transform(texts).toarray(), items)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import open_clip
 
-from hbench.errors import HbenchError, unknown_name
+from hbench._util.errors import HbenchError, unknown_name
 
 DEFAULT = "default"
 """Stands for a training with OpenCLIP's defaults, where a tag stands for that tag's."""

@@ -10,8 +10,8 @@ import torch
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from hbench.errors import HbenchError
-from hbench.progress import track
+from hbench._util.errors import HbenchError
+from hbench._util.progress import with_progress
 from hbench_baselines.torch_support import choose_device
 from hbench_baselines.touch.dinov2 import DINOV2_SMALL, dinov2_tower
 from hbench_baselines.touch.ridge import Ridge, fit_ridge
@@ -52,7 +52,7 @@ class LinearProbe:
         return self._features(images).reshape(len(images), -1)
 
     def fit_labels(self, images: Sequence[Image], labels: Mapping[str, Sequence[str]], items: Sequence[str]) -> None:
-        features = np.concatenate([self._features([image]) for image in track(images, "DINOv2 features")])
+        features = np.concatenate([self._features([image]) for image in with_progress(images, "DINOv2 features")])
         self._classifiers = {name: _fit(features, answers, items) for name, answers in labels.items()}
 
     def classify(self, images: Sequence[Image]) -> dict[str, list[str]]:

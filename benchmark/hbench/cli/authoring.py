@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
+from hbench._util.errors import HbenchError, unknown_name
+from hbench._util.files import write_atomically
 from hbench.cli import options
-from hbench.errors import HbenchError, unknown_name
-from hbench.files import write_atomically
+from hbench.core.registry import built_ins
 from hbench.kinds import KINDS
-from hbench.registry import built_ins
 
 app = typer.Typer()
 
@@ -42,7 +42,7 @@ def check(
     device: options.Device = None,
 ) -> None:
     """Try a model and explain what is wrong with it. It runs one fold of synthetic data, twice."""
-    from hbench.models.check import check_model
+    from hbench.authoring.check import check_model
 
     with options.quiet_stdout():
         lines = list(check_model(model, options.parse_settings(settings), device))

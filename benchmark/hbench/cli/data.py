@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from hbench.cli import options
-from hbench.registry import find_task
-from hbench.report.table import Format
+from hbench.formats.rendering import Format
+from hbench.own.loading import find_task
 
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True, help="Prepare, audit, freeze, export or publish a task's data.")
@@ -19,9 +19,9 @@ Source = Annotated[Path | None, typer.Option("--from", metavar="DIR", help="A fo
 @commands.command()
 def prepare(task: options.TaskName, source: Source = None) -> None:
     """Build a task's frozen data. `evaluate` does so by itself where it can."""
-    from hbench.data.store import load_frozen
+    from hbench.kinds import load_task_data
 
-    frozen = load_frozen(find_task(task), source)
+    frozen = load_task_data(find_task(task), source)
     print(f"{frozen.key.manifest.name} is ready in {frozen.folder}")
     print(f"key digest   {frozen.key.digest}\nmedia digest {frozen.media_digest}")
 
@@ -34,8 +34,8 @@ def audit(
     as_json: options.Json = False,
 ) -> None:
     """Report a task's sizes and chance levels, and its leaks and shortcuts."""
-    from hbench.audit import audit_task
-    from hbench.documents import to_json
+    from hbench._util.documents import to_json
+    from hbench.authoring.audit import audit_task
 
     with options.quiet_stdout():
         report = audit_task(find_task(task), source)
@@ -55,7 +55,7 @@ def freeze(
     ] = False,
 ) -> None:
     """Pin a task's folds and digests in its manifest, with its sizes, chance levels and audit."""
-    from hbench.data.freezing import freeze_task
+    from hbench.authoring.freezing import freeze_task
 
     path, manifest = freeze_task(find_task(task), source, new_version)
     print(f"{manifest.name} version {manifest.version} is pinned in {path}")

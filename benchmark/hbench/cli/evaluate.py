@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from hbench._util.errors import HbenchError
 from hbench.cli import options
-from hbench.errors import HbenchError
 
 app = typer.Typer()
 
@@ -32,7 +32,7 @@ def evaluate(
         raise HbenchError("--resume finishes a run as it was planned. Give it only --jobs, --cluster or --json.")
     if not (model or resume):
         raise HbenchError("Name a model, as in: hbench evaluate classic --suite demo. `hbench models` lists ours.")
-    from hbench import evaluation
+    from hbench.runs import evaluation
 
     with options.quiet_stdout():
         if resume:

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from hbench.cli import data, options
-from hbench.registry import find_task
-from hbench.results import Mode
+from hbench.core.results import Mode
+from hbench.own.loading import find_task
 
 app = typer.Typer()
 

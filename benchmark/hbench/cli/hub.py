@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
+from hbench._util.documents import to_json
+from hbench._util.errors import HbenchError
+from hbench._util.progress import say
 from hbench.cli import data, options
-from hbench.documents import to_json
-from hbench.errors import HbenchError
-from hbench.progress import say
-from hbench.registry import find_task
+from hbench.own.loading import find_task
 
 app = typer.Typer()
 

@@ -2,14 +2,14 @@
 
 import typer
 
-from hbench import registry
+from hbench._util.documents import FORMAT_VERSION, to_json
 from hbench.cli import options
+from hbench.core import registry
+from hbench.core.manifest import Manifest
+from hbench.core.task import Task
 from hbench.data.location import is_prepared
-from hbench.documents import FORMAT_VERSION, to_json
+from hbench.formats.rendering import Table
 from hbench.kinds import KINDS
-from hbench.manifest import Manifest
-from hbench.report.table import Table
-from hbench.task import Task
 
 app = typer.Typer()
 

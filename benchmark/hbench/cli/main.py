@@ -10,10 +10,10 @@ from typing import Annotated
 
 import typer
 
+from hbench._util.errors import HbenchError
+from hbench._util.progress import say
+from hbench._util.supervisor import continue_in_child
 from hbench.cli import authoring, data, evaluate, listing, reports, sharing
-from hbench.errors import HbenchError
-from hbench.progress import say
-from hbench.supervisor import continue_in_child
 
 RUNS_MODELS = {"evaluate", "check", "reproduce"}
 

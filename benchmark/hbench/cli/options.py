@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hbench.documents import to_json
-from hbench.errors import HbenchError
-from hbench.report.table import Format
+from hbench._util.documents import to_json
+from hbench._util.errors import HbenchError
+from hbench.formats.rendering import Format
 
 if TYPE_CHECKING:
     from hbench.runs.run import Run
@@ -30,7 +30,7 @@ MODEL_HELP = "A built-in's name, my_model, path/my_model.py, or package.module:a
 
 
 def parse_settings(pairs: list[str] | None) -> dict[str, object]:
-    from hbench.runs.planning import parse_setting
+    from hbench.models.settings import parse_setting
 
     settings = {}
     for pair in pairs or ():

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from hbench.cli import options
-from hbench.report.table import Format
+from hbench.formats.rendering import Format
 
 app = typer.Typer()
 
@@ -25,8 +25,8 @@ def analyse(
     ] = 0,
 ) -> None:
     """Analyse an EEG run in tables and plots. They follow the paper on stimulus against self-report."""
-    from hbench.analysis import report
-    from hbench.progress import say, track
+    from hbench._util.progress import say, with_progress
+    from hbench.kinds.eeg.analysis import report
     from hbench.runs.run import load_run
 
     finished = load_run(run)
@@ -36,7 +36,7 @@ def analyse(
     for analysis in analyses:
         for table in (table for section in analysis.sections for table in section.tables):
             table.show(form)
-        for section in track(analysis.sections, "Drawing"):
+        for section in with_progress(analysis.sections, "Drawing"):
             section.save(folder, analysis.task, form)
         for remark in analysis.left_out:
             say(remark)
@@ -51,7 +51,7 @@ def inspect(
     ] = None,
 ) -> None:
     """Show what a run got right and wrong. It writes one self-contained HTML page."""
-    from hbench.inspection.page import write_report
+    from hbench.reports.page import write_report
     from hbench.runs.run import load_run
 
     print(f"Wrote {write_report(load_run(run), out)}")

@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 
 import typer
 
+from hbench._util.documents import FORMAT_VERSION, to_json
+from hbench._util.progress import say
 from hbench.cli import exchange, hub, options
-from hbench.documents import FORMAT_VERSION, to_json
-from hbench.progress import say
-from hbench.report.table import Format
+from hbench.formats.rendering import Format
 
 app = typer.Typer()
 app.add_typer(exchange.app)

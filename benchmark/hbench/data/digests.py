@@ -7,9 +7,9 @@ from pathlib import Path
 import msgspec
 import polars as pl
 
-from hbench.files import sha256_of
-from hbench.manifest import Track
-from hbench.progress import track
+from hbench._util.files import sha256_of
+from hbench._util.progress import with_progress
+from hbench.core.manifest import Track
 
 
 def canonical(key: pl.DataFrame) -> pl.DataFrame:
@@ -28,5 +28,5 @@ def key_digest(key: pl.DataFrame, tracks: Sequence[Track]) -> str:
 
 def digest_of_files(paths: Iterable[Path]) -> str:
     """Covers the files' content, wherever they lie."""
-    digests = sorted(sha256_of(path) for path in track(list(paths), "Checking files"))
+    digests = sorted(sha256_of(path) for path in with_progress(list(paths), "Checking files"))
     return hashlib.sha256("".join(digests).encode()).hexdigest()

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from hbench.errors import HbenchError
-from hbench.manifest import Fold
-from hbench.shuffling import shuffled
+from hbench._util.errors import HbenchError
+from hbench._util.shuffling import shuffled
+from hbench.core.manifest import Fold
 
 VALIDATION_SHARE = 0.1
 

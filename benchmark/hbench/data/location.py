@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from hbench.home import home
-from hbench.task import Task
+from hbench._util.home import home
+from hbench.core.task import Task
 
 KEY = "key.parquet"
 MEDIA = "media.parquet"

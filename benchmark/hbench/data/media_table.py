@@ -12,9 +12,9 @@ from typing import Any
 import polars as pl
 import pyarrow.parquet as pq
 
-from hbench.progress import track
-from hbench.shuffling import shuffled
-from hbench.task import Media
+from hbench._util.progress import with_progress
+from hbench._util.shuffling import shuffled
+from hbench.core.task import Media
 
 # Reading one file unpacks its whole row group.
 ROW_GROUP_BYTES = 1 << 20
@@ -36,11 +36,11 @@ def write_media(path: Path, media: Media) -> None:
     )
     with tempfile.TemporaryFile(dir=path.parent) as spool:
         places = {}
-        for file in track(media.files, "Importing"):
+        for file in with_progress(media.files, "Importing"):
             places[file.id] = (spool.tell(), spool.write(file.content), file.suffix, file.rate)
         with pq.ParquetWriter(path, schema, compression="zstd", use_dictionary=False, write_statistics=False) as out:
             rows, pending = [], 0
-            for left, name in enumerate(track(shuffled(places, "media"), "Freezing"), start=1 - len(places)):
+            for left, name in enumerate(with_progress(shuffled(places, "media"), "Freezing"), start=1 - len(places)):
                 offset, size, suffix, rate = places[name]
                 spool.seek(offset)
                 content = spool.read(size)

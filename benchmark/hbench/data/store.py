@@ -15,14 +15,14 @@ from msgspec.structs import replace
 from xxhash import xxh3_128
 
 from hbench import kinds
+from hbench._util.documents import FORMAT_VERSION, Record, read_document, write_document
+from hbench._util.errors import HbenchError
+from hbench._util.files import atomic, remove_partials
+from hbench._util.progress import say
+from hbench.core.manifest import Manifest
+from hbench.core.task import Imported, Task
 from hbench.data.digests import canonical, key_digest
 from hbench.data.location import KEY, MEDIA, RECEIPT, frozen_folder
-from hbench.documents import FORMAT_VERSION, Record, read_document, write_document
-from hbench.errors import HbenchError
-from hbench.files import atomic, remove_partials
-from hbench.manifest import Manifest
-from hbench.progress import say
-from hbench.task import Imported, Task
 
 if TYPE_CHECKING:
     from hbench.data.media_table import MediaTable
@@ -48,7 +48,7 @@ class AnswerKey:
 
 
 @dataclass(frozen=True, eq=False)
-class Frozen:
+class TaskData:
     key: AnswerKey
     media_digest: str
     folder: Path
@@ -64,13 +64,13 @@ def load_key(task: Task) -> AnswerKey:
     return _Store(task).load(with_media=False)[0]
 
 
-def load_frozen(task: Task, source: Path | None = None) -> Frozen:
+def load_task_data(task: Task, source: Path | None = None) -> TaskData:
     """The key and the media. With `source`, they are imported anew from that folder."""
     if source is not None and not source.is_dir():
         raise HbenchError(f"{source} is not a folder. Give --from the folder that holds the downloaded files.")
     store = _Store(task)
     key, receipt = store.load(with_media=True, source=source)
-    return Frozen(key, receipt.media_digest or "", store.folder)
+    return TaskData(key, receipt.media_digest or "", store.folder)
 
 
 def _checksum(path: Path) -> str:
@@ -125,7 +125,7 @@ class _Store:
         return AnswerKey(self.manifest, canonical(table), key_digest(table, self.manifest.tracks))
 
     def _prepare(self, with_media: bool, source: Path | None) -> tuple[AnswerKey, Receipt]:
-        from hbench.hub.importing import import_task
+        from hbench.data.hub_copy import import_task
 
         earlier = self._receipt()
         damaged = source is None and earlier is not None and bool(earlier.files)
@@ -153,7 +153,7 @@ class _Store:
         self._check_pin("media", media.digest, self.manifest.media_digest)
         with atomic(self.folder / MEDIA) as scratch:
             write_media(scratch, media)
-        derived = kinds.protocol(self.manifest.kind).derive(Frozen(key, media.digest, self.folder))
+        derived = kinds.protocol(self.manifest.kind).derive(TaskData(key, media.digest, self.folder))
         files = {name: _checksum(self.folder / name) for name in (MEDIA, *derived)}
         return replace(receipt, media_digest=media.digest, files=files)
 

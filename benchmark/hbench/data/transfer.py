@@ -10,7 +10,7 @@ from requests.adapters import HTTPAdapter
 from rich.filesize import decimal
 from urllib3 import BaseHTTPResponse, Retry
 
-from hbench.progress import console, say
+from hbench._util.progress import console, say
 
 TIMEOUT_SECONDS = (10, 60)
 LONGEST_WAIT_SECONDS = 120

@@ -16,14 +16,14 @@ import requests
 from filelock import FileLock
 from rich.filesize import decimal
 
+from hbench._util.errors import HbenchError, UnavailableError, some_of
+from hbench._util.files import sha256_of, write_atomically
+from hbench._util.home import home, mirror
+from hbench._util.progress import say
+from hbench._util.shuffling import opaque
+from hbench._util.wording import counted
 from hbench.data import archives
 from hbench.data.transfer import TransferError, cause_of, extend, patient_session, size_of
-from hbench.errors import HbenchError, UnavailableError, some_of
-from hbench.files import sha256_of, write_atomically
-from hbench.home import home, mirror
-from hbench.manifest import counted
-from hbench.progress import say
-from hbench.shuffling import opaque
 
 GITHUB_RAW = "https://raw.githubusercontent.com"
 GITHUB_ARCHIVES = "https://codeload.github.com"

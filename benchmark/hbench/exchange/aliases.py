@@ -2,10 +2,10 @@
 
 import polars as pl
 
+from hbench._util.shuffling import opaque
 from hbench.data.store import AnswerKey
 from hbench.kinds import scoring
 from hbench.kinds.retrieval.pools import relevant_pairs
-from hbench.shuffling import opaque
 
 
 def alias(key: AnswerKey, prefix: str, *parts: object) -> str:

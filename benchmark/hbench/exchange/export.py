@@ -12,20 +12,21 @@ import numpy as np
 import polars as pl
 from scipy.io import savemat
 
+from hbench._util.documents import FORMAT_VERSION, Record, write_document
+from hbench._util.errors import HbenchError
+from hbench._util.files import atomic
+from hbench._util.progress import with_progress
+from hbench._util.templating import templates
+from hbench.core.manifest import KindName
+from hbench.core.task import Task
 from hbench.data.folds import fold_names
-from hbench.data.store import Frozen, load_frozen
-from hbench.documents import FORMAT_VERSION, Record, write_document
-from hbench.errors import HbenchError
+from hbench.data.store import TaskData
 from hbench.exchange.aliases import alias, galleries, tested_items
-from hbench.files import atomic
-from hbench.kinds.eeg.protocol import Subjects
+from hbench.formats.audio import decode_audio, encode_wav
+from hbench.formats.images import decode_image, encode_png
+from hbench.kinds import load_task_data
+from hbench.kinds.eeg.subjects import Subjects
 from hbench.kinds.retrieval.key import texts_of
-from hbench.manifest import KindName
-from hbench.media.audio import decode_audio, encode_wav
-from hbench.media.images import decode_image, encode_png
-from hbench.progress import track
-from hbench.task import Task
-from hbench.templating import templates
 
 
 class ExportRecord(Record, kw_only=True, frozen=True):
@@ -43,7 +44,7 @@ def export_task(task: Task, out: Path) -> None:
         raise HbenchError(f"{out} exists and is not an empty folder. Remove it, or choose another with --out.")
     if out.resolve() == Path.cwd():
         raise HbenchError("An export makes a folder of its own. Name a new one with --out.")
-    frozen = load_frozen(task)
+    frozen = load_task_data(task)
     with atomic(out.resolve()) as scratch:
         export = _Export(frozen, scratch)
         _WRITERS[task.manifest.kind](export)
@@ -51,7 +52,7 @@ def export_task(task: Task, out: Path) -> None:
 
 
 class _Export:
-    def __init__(self, frozen: Frozen, folder: Path) -> None:
+    def __init__(self, frozen: TaskData, folder: Path) -> None:
         self.frozen, self.key, self.folder = frozen, frozen.key, folder
         self.tested = tested_items(self.key)
         self.folds = {fold: f"fold_{index}" for index, fold in enumerate(self.tested["fold"].unique().sort())}
@@ -92,7 +93,7 @@ class _Export:
         paths: dict[str, list[str]] = {}
         for path, name in self._media.items():
             paths.setdefault(name, []).append(path)
-        for name in track([name for name in media.index["id"] if name in paths], "Exporting"):
+        for name in with_progress([name for name in media.index["id"] if name in paths], "Exporting"):
             content = convert(media.read(name), name)
             for path in paths[name]:
                 self.write(path, content)
@@ -151,7 +152,7 @@ def _eeg(export: _Export) -> None:
         export.hidden("subject", "g").alias("group"),
         *labels,
     )
-    for subject, fold in track(export.folds.items(), "Exporting", len(export.folds)):
+    for subject, fold in with_progress(export.folds.items(), "Exporting", len(export.folds)):
         trials = subjects.trials(subject)
         write_trials(listed.filter(subject=subject)["file"][0], trials)
         training = listed.filter(pl.col("subject") != subject).drop("subject").sort("file", "row")

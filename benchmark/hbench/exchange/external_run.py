@@ -7,21 +7,22 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from hbench._util.documents import write_document
+from hbench._util.errors import HbenchError
+from hbench._util.progress import say
+from hbench.core.results import Mode
+from hbench.core.task import Task
 from hbench.data.location import is_prepared
-from hbench.data.store import load_frozen, load_key
-from hbench.documents import write_document
-from hbench.errors import HbenchError
+from hbench.data.store import load_key
 from hbench.exchange.reading import read_answers
 from hbench.exchange.translation import translate
-from hbench.predictions import write_predictions
-from hbench.progress import say
-from hbench.results import Mode
+from hbench.formats.predictions import write_predictions
+from hbench.kinds import load_task_data
+from hbench.kinds.scoring import score_predictions
 from hbench.runs.folder import RunFolder
 from hbench.runs.provenance import provenance
-from hbench.runs.records import Effort, Plan, PlannedTask, RunRecord, Scores
+from hbench.runs.records import ModelFacts, Plan, PlannedTask, RunRecord, Scores
 from hbench.runs.run import Run, load_run
-from hbench.scoring import score_predictions
-from hbench.task import Task
 
 
 def score_file(
@@ -41,7 +42,7 @@ def score_file(
     rows = read_answers(file, manifest)
     key = load_key(task)
     # Where the media is not pinned, the export was made of the files that are prepared here.
-    media_digest = manifest.media_digest or (load_frozen(task).media_digest if is_prepared(task) else None)
+    media_digest = manifest.media_digest or (load_task_data(task).media_digest if is_prepared(task) else None)
     try:
         predictions = translate(key, rows, tracks)
         results = score_predictions(key, predictions, mode, transductive, media_digest)
@@ -75,5 +76,5 @@ def score_file(
     origin = replace(provenance(command), hardware={}, versions={"hbench": plan.hbench})
     folder = RunFolder.create(out, RunRecord(plan=plan, provenance=origin))
     write_predictions(folder.predictions(task.name), predictions)
-    write_document(folder.scores, Scores(efforts={task.name: Effort()}, results=results), indent=0)
+    write_document(folder.scores, Scores(facts={task.name: ModelFacts()}, results=results), indent=0)
     return load_run(folder.path)

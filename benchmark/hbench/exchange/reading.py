@@ -6,10 +6,10 @@ from pathlib import Path
 
 import polars as pl
 
-from hbench.errors import HbenchError
-from hbench.manifest import Manifest
-from hbench.table_numbers import numbers_of
-from hbench.tables import MAX_BYTES, ROW, SPREADSHEETS, read_table, read_text
+from hbench._util.errors import HbenchError
+from hbench.core.manifest import Manifest
+from hbench.formats.numbers import numbers_of
+from hbench.formats.tables import MAX_BYTES, ROW, SPREADSHEETS, read_table, read_text
 
 TABLES = (".csv", ".jsonl", ".ndjson", *SPREADSHEETS)
 TREC_FIELDS = ("query", "iteration", "document", "rank", "score", "tag")

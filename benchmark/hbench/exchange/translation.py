@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from hbench._util.errors import HbenchError, some_of, unknown_name
+from hbench._util.shuffling import shuffled
+from hbench.core.manifest import Manifest, Track
 from hbench.data.store import AnswerKey
-from hbench.errors import HbenchError, some_of, unknown_name
 from hbench.exchange.aliases import galleries, tested_items
 from hbench.exchange.reading import check_filled, numbers, spelled
+from hbench.formats.tables import ROW
 from hbench.kinds import scoring
 from hbench.kinds.coverage import check_coverage
-from hbench.kinds.retrieval.pools import CUTOFF
-from hbench.manifest import Manifest, Track
-from hbench.shuffling import shuffled
-from hbench.tables import ROW
+from hbench.metrics.ranking import CUTOFF
 
 
 def translate(key: AnswerKey, rows: pl.DataFrame, requested: Sequence[str] = ()) -> pl.DataFrame:

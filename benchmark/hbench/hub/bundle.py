@@ -7,14 +7,15 @@ from shutil import copyfile
 
 import polars as pl
 
+from hbench._util.documents import to_json
+from hbench._util.errors import HbenchError
+from hbench._util.templating import templates
+from hbench.core.manifest import Manifest
+from hbench.core.task import Task
 from hbench.data.folds import fold_names, side
 from hbench.data.location import KEY, MEDIA
-from hbench.data.store import AnswerKey, load_frozen, load_key
-from hbench.documents import to_json
-from hbench.errors import HbenchError
-from hbench.manifest import Manifest
-from hbench.task import Task
-from hbench.templating import templates
+from hbench.data.store import AnswerKey, load_key
+from hbench.kinds import load_task_data
 
 SPLITS = "splits"
 
@@ -34,7 +35,7 @@ def write_bundle(task: Task, repo: str, folder: Path) -> None:
         configs.setdefault(fold, []).append({"split": split, "path": path})
     folds = len(configs)
     if manifest.redistributable:
-        frozen = load_frozen(task)
+        frozen = load_task_data(task)
         for config, name in (("key", KEY), ("media", MEDIA)):
             copyfile(frozen.folder / name, folder / name)
             configs[config] = [{"split": config, "path": name}]

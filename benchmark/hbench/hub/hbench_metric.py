@@ -7,12 +7,12 @@ import evaluate
 import polars as pl
 from msgspec import to_builtins
 
+from hbench._util.errors import HbenchError
 from hbench.data.store import load_key
-from hbench.errors import HbenchError
 from hbench.exchange.translation import translate
-from hbench.registry import find_task
-from hbench.scoring import score_predictions
-from hbench.tables import ROW
+from hbench.formats.tables import ROW
+from hbench.kinds.scoring import score_predictions
+from hbench.own.loading import find_task
 
 INPUTS = """
 Args:

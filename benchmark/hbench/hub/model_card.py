@@ -1,8 +1,8 @@
 """A run as the `model-index` of a Hub model card."""
 
-from hbench import registry
-from hbench.extras import needs_extra
-from hbench.results import Result
+from hbench._util.extras import needs_extra
+from hbench.core import registry
+from hbench.core.results import Result
 from hbench.runs.run import Run
 from hbench.submissions.privacy import run_without_folders
 
@@ -44,5 +44,5 @@ def _marks(run: Run, result: Result) -> list[str]:
         "synthetic": result.synthetic,
         "made outside the evaluator": run.plan.external,
     }
-    note = run.efforts[result.task].note
+    note = run.facts[result.task].note
     return [result.mode, *(mark for mark, holds in marks.items() if holds), *([note] if note else [])]

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from hbench._util.documents import read_document, write_document
+from hbench._util.errors import HbenchError
+from hbench._util.files import sha256_of
+from hbench.core.manifest import HubCopy, Manifest
+from hbench.core.task import Task
 from hbench.data.location import KEY, MEDIA
-from hbench.documents import read_document, write_document
-from hbench.errors import HbenchError
-from hbench.files import sha256_of
 from hbench.hub.bundle import SPLITS, write_bundle
-from hbench.manifest import HubCopy, Manifest
-from hbench.task import Task
 
 
 @contextmanager

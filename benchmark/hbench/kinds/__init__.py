@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
-from hbench.manifest import KindName, Track
+from hbench.core.manifest import KindName, Track
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from hbench.data.store import AnswerKey, Frozen
+    from hbench.core.results import Mode, PerUnit
+    from hbench.data.store import AnswerKey, TaskData
     from hbench.kinds.trial import Outcome, Trial
     from hbench.models.guard import Guarded
-    from hbench.results import Mode, PerUnit
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ KINDS: dict[KindName, Kind] = {
 
 
 class KindProtocol(Protocol):
-    def derive(self, frozen: Frozen) -> list[str]:
+    def derive(self, frozen: TaskData) -> list[str]:
         """Write any files that the protocol needs beside the media, and name them."""
 
     def folds(self, key: AnswerKey) -> list[str]: ...

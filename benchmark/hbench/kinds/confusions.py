@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hbench.errors import HbenchError, some_of
+from hbench._util.errors import HbenchError, some_of
+from hbench.core.manifest import Track
+from hbench.core.results import UnitConfusions
 from hbench.kinds.coverage import check_coverage
-from hbench.manifest import Track
-from hbench.results import UnitConfusions
-from hbench.stats.classification import recalls
-from hbench.stats.intervals import confusion_matrix
+from hbench.metrics.classification import recalls
+from hbench.metrics.intervals import confusion_matrix
 
 
 def with_truth(expected: pl.DataFrame, track: Track, predictions: pl.DataFrame) -> pl.DataFrame:

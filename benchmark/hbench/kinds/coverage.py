@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from hbench.errors import HbenchError, some_of
+from hbench._util.errors import HbenchError, some_of
 
 
 def check_coverage(expected: pl.DataFrame, given: pl.DataFrame, where: str) -> None:

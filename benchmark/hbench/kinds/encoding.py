@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hbench.errors import ModelError
+from hbench._util.errors import ModelError
+from hbench._util.progress import with_progress
 from hbench.models.guard import Guarded
-from hbench.progress import track
 
 Vectors = NDArray[Any]
 TEXT_BATCH = 256
@@ -30,7 +30,7 @@ class Encoders:
 
         They have unit length, unless the model has its own similarity.
         """
-        for number, (names, items) in enumerate(track(batches, method, total)):
+        for number, (names, items) in enumerate(with_progress(batches, method, total)):
             probed = [item.copy() if hasattr(item, "copy") else item for item in items[:PROBED_ITEMS]]
             vectors = self._encode(method, names, items)
             if number == 0 and len(items) > 1:

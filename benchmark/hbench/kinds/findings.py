@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from hbench import kinds
+from hbench._util.errors import some_of
+from hbench._util.wording import counted, plural
+from hbench.core.manifest import Finding
 from hbench.data.folds import fold_names, side
 from hbench.data.store import AnswerKey
-from hbench.errors import some_of
 from hbench.kinds.neighbours import Copy
-from hbench.manifest import Finding, counted, plural
 
 ROLES = ("train", "validation", "test")
 """The sides of a fold. An item may also sit a fold out."""

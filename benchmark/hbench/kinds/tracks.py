@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from hbench.errors import unknown_name
-from hbench.manifest import Manifest, Track
+from hbench._util.errors import unknown_name
+from hbench.core.manifest import Manifest, Track
 
 IN_BATCH = "in-batch"
 BATCH_PAIRS = 128

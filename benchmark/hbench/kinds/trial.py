@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from hbench.data.store import Frozen
-from hbench.manifest import Track
+from hbench.core.manifest import Track
+from hbench.core.results import Mode
+from hbench.data.store import TaskData
 from hbench.models.guard import Guarded
-from hbench.results import Mode
 
 
 @dataclass(frozen=True)
 class Trial:
     """One model with one seed on one task."""
 
-    frozen: Frozen
+    frozen: TaskData
     tracks: list[Track]
     seed: int
     mode: Mode

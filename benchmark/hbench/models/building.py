@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from hbench.errors import ModelError, unknown_name
+from hbench._util.errors import ModelError, unknown_name
+from hbench.core.registry import built_ins
 from hbench.kinds import KINDS
 from hbench.models.guard import Guarded, parameters_of, users_code
 from hbench.models.origins import Deferred
-from hbench.registry import built_ins
 
 NETWORK_SHAPE = {"n_chans", "n_outputs", "n_times"}
 TELLING_METHODS = [kind.methods[0] for kind in KINDS.values()]

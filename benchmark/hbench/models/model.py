@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
-from hbench.errors import HbenchError, ModelError, unknown_name
-from hbench.files import sha256_of
+from hbench._util.errors import HbenchError, ModelError, unknown_name
+from hbench._util.files import sha256_of
+from hbench.core.manifest import KindName, Manifest
 from hbench.kinds import KINDS
-from hbench.manifest import KindName, Manifest
+from hbench.kinds.eeg.flat import Flattened, takes_only_tables
 from hbench.models.building import build, is_factory
 from hbench.models.code import digest_of_sources
-from hbench.models.flat import Flattened, takes_only_tables
 from hbench.models.guard import Guarded
 from hbench.models.origins import Origin
 from hbench.models.seeding import seed_everything

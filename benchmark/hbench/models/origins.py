@@ -12,13 +12,13 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Protocol
 
-from hbench.errors import HbenchError, ModelError, unknown_name
-from hbench.extras import needs_extra
-from hbench.files import write_atomically
-from hbench.manifest import KindName
+from hbench._util.errors import HbenchError, ModelError, unknown_name
+from hbench._util.extras import needs_extra
+from hbench._util.files import write_atomically
+from hbench.core.manifest import KindName
+from hbench.core.registry import BuiltIn, built_ins
 from hbench.models.code import add_to_path, installed_sources, local_sources, run_file
 from hbench.models.guard import users_code
-from hbench.registry import BuiltIn, built_ins
 
 
 class Origin(Protocol):

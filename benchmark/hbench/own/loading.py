@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, cast
 
 from msgspec.structs import replace
 
-from hbench.documents import read_document, write_document
-from hbench.errors import HbenchError
-from hbench.home import home
-from hbench.manifest import Finding, KindName, Manifest
+from hbench._util.documents import read_document, write_document
+from hbench._util.errors import HbenchError
+from hbench._util.home import home
+from hbench.core.manifest import Finding, KindName, Manifest
+from hbench.core.task import Imported, Task
 from hbench.own.spec import Spec, read_spec
-from hbench.task import Imported, Task
 
 if TYPE_CHECKING:
     from hbench.data.store import AnswerKey
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 def load_own_task(path: str | PathLike[str]) -> Task:
     """The files are read and checked once for each state of their content."""
-    from hbench.own.dataset import digest_of_named, reader
+    from hbench.kinds.reading.dataset import digest_of_named, reader
 
     path = Path(os.path.abspath(path))  # noqa: PTH100 (drops "..", and follows no link)
     spec = read_spec(path)
@@ -55,7 +55,7 @@ class OwnImporter:
 
     def __call__(self, manifest: Manifest, source: Path | None) -> Imported:
         from hbench.data.folds import with_folds
-        from hbench.own.dataset import reader
+        from hbench.kinds.reading.dataset import reader
 
         try:
             dataset = reader(manifest.kind).read(read_spec(self.path), source or self.path.parent)
@@ -78,8 +78,8 @@ def _kind(spec: Spec) -> KindName:
 
 
 def _checked(spec: Spec, path: Path, fingerprint: str) -> Manifest:
-    from hbench.own.dataset import reader
-    from hbench.progress import say
+    from hbench._util.progress import say
+    from hbench.kinds.reading.dataset import reader
 
     cached = home() / "own" / f"{fingerprint}.json"
     with suppress(HbenchError):

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, field
 
-from hbench.documents import FORMAT_VERSION, Record
-from hbench.errors import HbenchError, unknown_name
-from hbench.files import safe_name
+from hbench._util.documents import FORMAT_VERSION, Record
+from hbench._util.errors import HbenchError, unknown_name
+from hbench._util.files import safe_name
 
 MAX_BYTES = 1_000_000
 Names = Annotated[list[str], Meta(min_length=1)]
@@ -89,7 +89,7 @@ def _parsed(path: Path) -> dict[str, Any]:
         raise HbenchError(f"{path} does not exist. Check the path, or write one with `kind` and `table`.")
     if path.stat().st_size > MAX_BYTES:
         raise HbenchError(f"{path} is larger than {MAX_BYTES // 10**6} MB, which is the limit.")
-    from hbench.tables import read_text
+    from hbench.formats.tables import read_text
 
     try:
         return tomllib.loads(read_text(path))

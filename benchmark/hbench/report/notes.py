@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from hbench.manifest import Track
-from hbench.results import Result, UnitConfusions
-from hbench.stats.intervals import confusion_matrix, jackknife
-from hbench.stats.paired import ROUNDING
+from hbench.core.manifest import Track
+from hbench.core.results import Result, UnitConfusions
+from hbench.metrics.intervals import confusion_matrix, jackknife
+from hbench.metrics.paired import ROUNDING
 
 ONE_ANSWER_SHARE = 0.95
 

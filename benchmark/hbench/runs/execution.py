@@ -7,17 +7,17 @@ from contextlib import contextmanager
 import polars as pl
 
 from hbench import kinds
-from hbench.documents import write_document
-from hbench.predictions import write_predictions
-from hbench.progress import say, track
-from hbench.results import Result
+from hbench._util.documents import write_document
+from hbench._util.progress import say, with_progress
+from hbench._util.supervisor import leave_hint
+from hbench.core.results import Result
+from hbench.formats.predictions import write_predictions
+from hbench.kinds.scoring import score_predictions
 from hbench.runs.folder import RunFolder
 from hbench.runs.jobs import Job, batched_folds
 from hbench.runs.planning import Work
-from hbench.runs.records import Effort, Part, PlannedTask, Scores
+from hbench.runs.records import ModelFacts, Part, PlannedTask, Scores
 from hbench.runs.workers import Workers
-from hbench.scoring import score_predictions
-from hbench.supervisor import leave_hint
 
 Parts = dict[tuple[int, str], Part | None]
 """By seed and fold."""
@@ -30,16 +30,16 @@ def complete(folder: RunFolder, work: Work, workers: Workers) -> None:
         parts = {planned.name: _saved_parts(folder, work, planned) for planned in work.plan.tasks}
         jobs = [job for planned in work.plan.tasks for job in _missing_jobs(work, planned, parts[planned.name])]
         say(f"Running {work.plan.model} on {', '.join(work.tasks)} in {folder.path}")
-        for job, finished in track(workers.run(work.model, work.data, jobs), "Folds", len(jobs)):
+        for job, finished in with_progress(workers.run(work.model, work.data, jobs), "Folds", len(jobs)):
             for fold, part in finished.items():
                 folder.save_part(job.task.name, job.seed, fold, part)
                 parts[job.task.name][job.seed, fold] = part
-        efforts, results = {}, []
+        facts, results = {}, []
         for planned in work.plan.tasks:
             done = {place: part for place, part in parts[planned.name].items() if part}
-            efforts[planned.name] = _total_effort(list(done.values()))
+            facts[planned.name] = _total_effort(list(done.values()))
             results += _score(folder, work, planned, done)
-        write_document(folder.scores, Scores(efforts=efforts, results=results), indent=0)
+        write_document(folder.scores, Scores(facts=facts, results=results), indent=0)
         folder.remove_parts()
 
 
@@ -78,10 +78,10 @@ def _missing_jobs(work: Work, planned: PlannedTask, parts: Parts) -> Iterator[Jo
         yield from (Job(task, planned, seed, batch) for batch in batches if not all(parts[seed, f] for f in batch))
 
 
-def _total_effort(parts: list[Part]) -> Effort:
-    first = parts[0].effort
-    seconds = round(sum(part.effort.seconds or 0 for part in parts), 3)
-    return Effort(seconds=seconds, note=first.note, parameters=first.parameters)
+def _total_effort(parts: list[Part]) -> ModelFacts:
+    first = parts[0].facts
+    seconds = round(sum(part.facts.seconds or 0 for part in parts), 3)
+    return ModelFacts(seconds=seconds, note=first.note, parameters=first.parameters)
 
 
 def _score(folder: RunFolder, work: Work, planned: PlannedTask, parts: Mapping[tuple[int, str], Part]) -> list[Result]:

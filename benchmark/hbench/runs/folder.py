@@ -9,11 +9,11 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from hbench.documents import read_document, write_document
-from hbench.errors import HbenchError, some_of
-from hbench.files import remove, remove_partials, safe_name
+from hbench._util.documents import read_document, write_document
+from hbench._util.errors import HbenchError, some_of
+from hbench._util.files import remove, remove_partials, safe_name
+from hbench._util.shuffling import opaque
 from hbench.runs.records import Part, RunRecord
-from hbench.shuffling import opaque
 
 LOCK_WAIT_SECONDS = 3
 

@@ -6,12 +6,12 @@ from functools import partial
 from numbers import Integral
 
 from hbench import kinds
-from hbench.data.store import Frozen
+from hbench.core.task import Task
+from hbench.data.store import TaskData
 from hbench.kinds.tracks import all_tracks
 from hbench.kinds.trial import Trial
 from hbench.models.model import Model
-from hbench.runs.records import Effort, Part, PlannedTask
-from hbench.task import Task
+from hbench.runs.records import ModelFacts, Part, PlannedTask
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def batched_folds(model: Model, task: Task, planned: PlannedTask, folds: list[st
     return [folds[start : start + size] for start in range(0, len(folds), max(size, 1))]
 
 
-def run_job(model: Model, frozen: Frozen, job: Job) -> dict[str, Part]:
+def run_job(model: Model, frozen: TaskData, job: Job) -> dict[str, Part]:
     """Each fold's part."""
     started = time.perf_counter()
     kind, tracks = job.task.manifest.kind, all_tracks(job.task.manifest)
@@ -42,14 +42,14 @@ def run_job(model: Model, frozen: Frozen, job: Job) -> dict[str, Part]:
     trial = Trial(frozen, [tracks[name] for name in job.planned.tracks], job.seed, job.planned.mode, fresh)
     outcome = kinds.protocol(kind).predict(trial, job.folds)
     parameters = outcome.model.attribute("parameters")
-    effort = Effort(
+    facts = ModelFacts(
         seconds=(time.perf_counter() - started) / len(job.folds),
         note=str(outcome.model.attribute("note") or ""),
         parameters=int(parameters) if isinstance(parameters, Integral) else None,
     )
     return {
         fold: Part(
-            effort=effort,
+            facts=facts,
             transductive=outcome.transductive,
             predictions=outcome.predictions.filter(fold=fold).drop("fold").to_dict(as_series=False),
         )

@@ -8,13 +8,14 @@ from importlib.metadata import version
 import msgspec
 
 from hbench import kinds
-from hbench.data.store import Frozen, load_frozen
-from hbench.documents import to_json
-from hbench.errors import HbenchError, unknown_name
+from hbench._util.documents import to_json
+from hbench._util.errors import HbenchError, unknown_name
+from hbench.core.task import Task
+from hbench.data.store import TaskData
+from hbench.kinds import load_task_data
 from hbench.kinds.tracks import all_tracks, choose_tracks, names_track
 from hbench.models.model import Model
 from hbench.runs.records import Plan, PlannedTask
-from hbench.task import Task
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Work:
     plan: Plan
     model: Model
     tasks: dict[str, Task]
-    data: dict[str, Frozen]
+    data: dict[str, TaskData]
 
 
 def plan_work(model: Model, tasks: Sequence[Task], tracks: Sequence[str], seeds: int, zero_shot: bool) -> Work:
@@ -33,7 +34,7 @@ def plan_work(model: Model, tasks: Sequence[Task], tracks: Sequence[str], seeds:
         if not any(names_track(request, name) for name in known):
             raise unknown_name("track", request, known)
     chosen = {task.name: choose_tracks(task.manifest, tracks) for task in tasks}
-    data = {task.name: load_frozen(task) for task in tasks}
+    data = {task.name: load_task_data(task) for task in tasks}
     planned = []
     for task in tasks:
         kind, frozen = task.manifest.kind, data[task.name]

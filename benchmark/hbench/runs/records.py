@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from hbench.documents import FORMAT_VERSION, Record
-from hbench.results import Mode, Result
+from hbench._util.documents import FORMAT_VERSION, Record
+from hbench.core.results import Mode, Result
 
 
 class PlannedTask(Record, kw_only=True, frozen=True):
@@ -49,7 +49,7 @@ class RunRecord(Record, kw_only=True, frozen=True):
     provenance: Provenance
 
 
-class Effort(Record, kw_only=True, frozen=True):
+class ModelFacts(Record, kw_only=True, frozen=True):
     """What a task cost, and what the model says of itself."""
 
     seconds: float | None = None
@@ -62,7 +62,7 @@ class Part(Record, kw_only=True, frozen=True):
     """One finished fold of one seed."""
 
     format_version: int = FORMAT_VERSION
-    effort: Effort
+    facts: ModelFacts
     transductive: bool
     predictions: dict[str, list[Any]]
 
@@ -71,6 +71,6 @@ class Scores(Record, kw_only=True, frozen=True):
     """results.json, which exists only once every fold has run."""
 
     format_version: int = FORMAT_VERSION
-    efforts: dict[str, Effort]
+    facts: dict[str, ModelFacts]
     """By task."""
     results: list[Result]

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import to_builtins
 
-from hbench.documents import FORMAT_VERSION, read_document
-from hbench.errors import HbenchError, unknown_name
-from hbench.registry import find_task
-from hbench.report.scores import score_tables
-from hbench.report.table import Table
-from hbench.results import Result
+from hbench._util.documents import FORMAT_VERSION, read_document
+from hbench._util.errors import HbenchError, unknown_name
+from hbench.core.results import Result
+from hbench.core.task import Task
+from hbench.formats.rendering import Table
+from hbench.own.loading import find_task
 from hbench.runs.folder import RunFolder
-from hbench.runs.records import Effort, Plan, PlannedTask, Provenance, RunRecord, Scores
-from hbench.task import Task
+from hbench.runs.records import ModelFacts, Plan, PlannedTask, Provenance, RunRecord, Scores
+from hbench.runs.score_tables import score_tables
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,7 +32,7 @@ class Run:
     path: Path
     plan: Plan
     provenance: Provenance
-    efforts: dict[str, Effort]
+    facts: dict[str, ModelFacts]
     results: list[Result]
 
     @property
@@ -64,7 +64,7 @@ class Run:
         return key
 
     def predictions(self, task: str) -> pl.DataFrame:
-        from hbench.predictions import read_predictions
+        from hbench.formats.predictions import read_predictions
 
         return read_predictions(RunFolder(self.path).predictions(self.planned(task).name))
 
@@ -72,7 +72,7 @@ class Run:
         """What `--json` prints."""
         results = [
             {name: value for name, value in to_builtins(result).items() if name != "per_unit"}
-            | {"model_note": self.efforts[result.task].note}
+            | {"model_note": self.facts[result.task].note}
             for result in self.results
         ]
         return {
@@ -90,13 +90,13 @@ class Run:
         return pd.DataFrame(
             {"model": self.model, **{name: getattr(result, name) for name in shown}, "metric": metric}
             | to_builtins(estimate)
-            | {"model_note": self.efforts[result.task].note}
+            | {"model_note": self.facts[result.task].note}
             for result in self.results
             for metric, estimate in result.metrics.items()
         )
 
     def tables(self) -> list[Table]:
-        return score_tables(self.model, self.results, self.efforts)
+        return score_tables(self.model, self.results, self.facts)
 
     def __repr__(self) -> str:
         return "\n".join(table.markdown() for table in self.tables())
@@ -115,4 +115,4 @@ def load_run(path: str | PathLike[str]) -> Run:
             f"{shlex.quote(str(folder.path))}"
         )
     scores = read_document(folder.scores, Scores)
-    return Run(folder.path, record.plan, record.provenance, scores.efforts, scores.results)
+    return Run(folder.path, record.plan, record.provenance, scores.facts, scores.results)

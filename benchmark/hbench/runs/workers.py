@@ -9,14 +9,15 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
 from dataclasses import dataclass
 from itertools import cycle, islice
 
-from hbench.data.store import Frozen, load_frozen
-from hbench.errors import HbenchError, ModelError
-from hbench.extras import needs_extra
+from hbench._util.errors import HbenchError, ModelError
+from hbench._util.extras import needs_extra
+from hbench._util.progress import console
+from hbench._util.supervisor import CRASH_ADVICE, exit_with_parent
+from hbench.data.store import TaskData
+from hbench.kinds import load_task_data
 from hbench.models.model import Model
-from hbench.progress import console
 from hbench.runs.jobs import Job, run_job
 from hbench.runs.records import Part
-from hbench.supervisor import CRASH_ADVICE, exit_with_parent
 
 Finished = Iterator[tuple[Job, dict[str, Part]]]
 CONNECT_SECONDS = 10
@@ -34,7 +35,7 @@ class Workers:
         if self.cluster and self.jobs > 1:
             raise HbenchError("Give --jobs for local processes or --cluster for Dask's workers, not both.")
 
-    def run(self, model: Model, data: Mapping[str, Frozen], jobs: Sequence[Job]) -> Finished:
+    def run(self, model: Model, data: Mapping[str, TaskData], jobs: Sequence[Job]) -> Finished:
         """Each job with its parts, as it finishes."""
         if self.cluster and jobs:
             return _on_cluster(self.cluster, _Shipment.of(model, None), jobs)
@@ -51,7 +52,7 @@ class _Shipment:
     content: bytes
 
     @classmethod
-    def of(cls, model: Model, data: Mapping[str, Frozen] | None) -> "_Shipment":
+    def of(cls, model: Model, data: Mapping[str, TaskData] | None) -> "_Shipment":
         import cloudpickle
 
         try:
@@ -62,7 +63,7 @@ class _Shipment:
             ) from error
 
 
-_unpacked: dict[str, tuple[Model, dict[str, Frozen]]] = {}
+_unpacked: dict[str, tuple[Model, dict[str, TaskData]]] = {}
 # Seeds are global to a process, so a worker with several threads still runs one job at a time.
 _one_at_a_time = threading.Lock()
 
@@ -76,7 +77,7 @@ def _work(shipment: _Shipment, job: Job) -> dict[str, Part]:
             _unpacked[shipment.token] = cloudpickle.loads(shipment.content)
         model, data = _unpacked[shipment.token]
         if job.task.name not in data:
-            frozen = load_frozen(job.task)
+            frozen = load_task_data(job.task)
             if (frozen.key.digest, frozen.media_digest) != (job.planned.digest, job.planned.media_digest):
                 raise HbenchError(
                     f"A worker holds other data for {job.task.name}. Prepare it there from the same files."

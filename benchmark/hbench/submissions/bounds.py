@@ -5,9 +5,9 @@ from datetime import datetime
 
 from msgspec.structs import astuple
 
-from hbench.documents import to_json
-from hbench.errors import HbenchError
-from hbench.results import Result, UnitScores
+from hbench._util.documents import to_json
+from hbench._util.errors import HbenchError
+from hbench.core.results import Result, UnitScores
 from hbench.submissions.format import Entry
 from hbench.submissions.layout import MAX_SEEDS
 
@@ -37,10 +37,10 @@ def check_bounds(entry: Entry) -> None:
 
 
 def _numbers(entry: Entry) -> Iterator[Bounded]:
-    effort, provenance = entry.effort, entry.provenance
-    yield "the time in seconds", effort.seconds, MAX_SECONDS
-    yield "the number of parameters", effort.parameters, MAX_COUNT
-    yield "the length of the model's note", len(effort.note), MAX_TEXT
+    facts, provenance = entry.facts, entry.provenance
+    yield "the time in seconds", facts.seconds, MAX_SECONDS
+    yield "the number of parameters", facts.parameters, MAX_COUNT
+    yield "the length of the model's note", len(facts.note), MAX_TEXT
     yield "the length of the command", len(provenance.command or ""), MAX_TEXT
     yield "the length of the time of the start", len(provenance.started), MAX_NAME
     for name, part in (

@@ -9,13 +9,13 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict, replace
 
-from hbench import registry
-from hbench.documents import write_document
-from hbench.errors import HbenchError, UnavailableError
-from hbench.files import safe_name, sha256_of
-from hbench.predictions import write_predictions
-from hbench.progress import say
-from hbench.results import Result
+from hbench._util.documents import write_document
+from hbench._util.errors import HbenchError, UnavailableError
+from hbench._util.files import safe_name, sha256_of
+from hbench._util.progress import say
+from hbench.core import registry
+from hbench.core.results import Result
+from hbench.formats.predictions import write_predictions
 from hbench.runs.planning import command_for
 from hbench.runs.run import Run
 from hbench.submissions.bounds import check_bounds
@@ -56,14 +56,14 @@ def draft_entry(run: Run, task: str, folder: Path, command: str | None) -> Entry
     )
     tracks = planned.tracks if planned.tracks != [track.name for track in manifest.tracks] else []
     zero_shot = "--zero-shot" in shlex.split(run.provenance.command or "")
-    effort = run.efforts[task]
+    facts = run.facts[task]
     entry = Entry(
         task=task,
         mode=planned.mode,
         model=plan.model,
         settings=plan.settings,
         external=plan.external,
-        effort=effort,
+        facts=facts,
         provenance=replace(
             run.provenance, command=prose_without_folders(command) if command else command_for(plan, tracks, zero_shot)
         ),
@@ -71,7 +71,7 @@ def draft_entry(run: Run, task: str, folder: Path, command: str | None) -> Entry
         results=results,
     )
     check_bounds(entry)
-    return replace(entry, effort=replace(effort, note=prose_without_folders(effort.note)))
+    return replace(entry, facts=replace(facts, note=prose_without_folders(facts.note)))
 
 
 def _recomputed(results: list[Result], predictions: Path) -> list[Result]:
@@ -110,5 +110,5 @@ def updated_description(earlier: Description, entries: Sequence[Entry], stated: 
 
 def counted_parameters(entries: Sequence[Entry]) -> int | None:
     """The model's own count, if it is the same on every task."""
-    counts = {entry.effort.parameters for entry in entries}
+    counts = {entry.facts.parameters for entry in entries}
     return counts.pop() if len(counts) == 1 else None

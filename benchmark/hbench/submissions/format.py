@@ -10,9 +10,9 @@ from typing import Annotated, Any
 
 from msgspec import Meta, field
 
-from hbench.documents import FORMAT_VERSION, Record
-from hbench.results import Mode, Result
-from hbench.runs.records import Effort, Provenance
+from hbench._util.documents import FORMAT_VERSION, Record
+from hbench.core.results import Mode, Result
+from hbench.runs.records import ModelFacts, Provenance
 
 INDEX = "submission.json"
 SCORES = ".scores.json"
@@ -50,7 +50,7 @@ class EntryRecord(Record, kw_only=True, frozen=True):
     settings: dict[str, Any] = field(default_factory=dict)
     external: bool = False
     """Whether the predictions were made outside the evaluator."""
-    effort: Effort
+    facts: ModelFacts
     provenance: Provenance
     """Its `command` repeats the run."""
     stem: Annotated[str, Meta(pattern=rf"^{STEM}\Z")]

@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
-from hbench.errors import HbenchError
-from hbench.files import safe_name
+from hbench._util.errors import HbenchError
+from hbench._util.files import safe_name
 from hbench.submissions.format import INDEX, PREDICTIONS, SCORES, STEM, EntryRecord
 
 MAX_FILE_BYTES = 25_000_000

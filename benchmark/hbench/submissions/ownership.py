@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from hbench.documents import read_document
-from hbench.errors import HbenchError, some_of
-from hbench.files import write_atomically
-from hbench.home import home
-from hbench.predictions import read_predictions
+from hbench._util.documents import read_document
+from hbench._util.errors import HbenchError, some_of
+from hbench._util.files import write_atomically
+from hbench._util.home import home
+from hbench.formats.predictions import read_predictions
 from hbench.runs.run import Run
 from hbench.submissions import layout
 from hbench.submissions.format import INDEX, PREDICTIONS, EntryRecord, Index, Submission
@@ -19,7 +19,7 @@ def tasks_from(run: Run, folder: Path, entries: Iterable[EntryRecord]) -> list[s
     """The tasks of the entries that this very run made. Another run of the same model has another start."""
 
     def is_from_run(entry: EntryRecord) -> bool:
-        if entry.provenance.started != run.provenance.started or entry.task not in run.efforts:
+        if entry.provenance.started != run.provenance.started or entry.task not in run.facts:
             return False
         with suppress(HbenchError):
             stored = read_predictions(folder / (entry.stem + PREDICTIONS), layout.MAX_UNPACKED_BYTES)

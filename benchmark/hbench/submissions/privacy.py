@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from hbench.home import home, mirror
+from hbench._util.home import home, mirror
 from hbench.runs.run import Run
 
 _ADDRESS = r"""\b(?!file:)[a-z][a-z0-9+]{1,15}://(?!/)[^\s"']*"""
@@ -53,9 +53,7 @@ def run_without_folders(run: Run) -> Run:
         provenance=replace(
             run.provenance, command=command and shlex.join(setting_without_folders(shlex.split(command)))
         ),
-        efforts={
-            task: replace(effort, note=prose_without_folders(effort.note)) for task, effort in run.efforts.items()
-        },
+        facts={task: replace(facts, note=prose_without_folders(facts.note)) for task, facts in run.facts.items()},
     )
 
 

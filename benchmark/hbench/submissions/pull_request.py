@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from hbench.errors import HbenchError
+from hbench._util.errors import HbenchError
 from hbench.submissions.format import Submission
 
 TEMPLATE = ".github/pull_request_template.md"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
-from hbench.documents import read_document
-from hbench.errors import HbenchError
+from hbench._util.documents import read_document
+from hbench._util.errors import HbenchError
 from hbench.submissions.bounds import check_bounds
 from hbench.submissions.format import INDEX, SCORES, Entry, EntryRecord, EntryScores, Index, Submission
 from hbench.submissions.layout import check_files, check_name, folder_name, submission_folders

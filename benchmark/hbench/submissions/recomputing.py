@@ -9,17 +9,17 @@ import msgspec
 import polars as pl
 from msgspec.structs import replace
 
-from hbench import registry
+from hbench._util.errors import HbenchError, UnavailableError, unknown_name
+from hbench.core import registry
+from hbench.core.manifest import KindName
+from hbench.core.results import Mode, Result
+from hbench.core.task import Task
 from hbench.data.folds import fold_names, side
 from hbench.data.store import AnswerKey, load_key
-from hbench.errors import HbenchError, UnavailableError, unknown_name
+from hbench.formats.predictions import read_predictions
 from hbench.kinds import KINDS
-from hbench.manifest import KindName
-from hbench.predictions import read_predictions
-from hbench.results import Mode, Result
-from hbench.scoring import score_predictions
+from hbench.kinds.scoring import score_predictions
 from hbench.submissions import layout
-from hbench.task import Task
 
 ROUNDING = 1e-9
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from hbench.documents import FORMAT_VERSION, Record, read_document
-from hbench.files import sha256_of
+from hbench._util.documents import FORMAT_VERSION, Record, read_document
+from hbench._util.files import sha256_of
 from hbench.submissions.format import INDEX, PREDICTIONS, SCORES, EntryRecord, Submission
 
 Status = Literal["passed", "not verified", "refused"]

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, get_args
 
-from hbench.errors import HbenchError
+from hbench._util.errors import HbenchError
+from hbench.core.manifest import Manifest
+from hbench.core.results import Estimate, Mode, Result
 from hbench.kinds.tracks import all_tracks, is_ranked
-from hbench.manifest import Manifest
-from hbench.results import Estimate, Mode, Result
-from hbench.stats.intervals import jackknife
-from hbench.stats.paired import compare_all
+from hbench.metrics.intervals import jackknife
+from hbench.metrics.paired import compare_all
 from hbench.submissions.format import Entry, Submission
 
 NOT_VERIFIED = "Not verified: its scores have not been recomputed."

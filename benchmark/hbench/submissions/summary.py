@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
-from hbench import registry
-from hbench.report.scores import percent, with_interval
-from hbench.report.table import Cell, Table
+from hbench._util.wording import percent
+from hbench.core import registry
+from hbench.formats.rendering import Cell, Table
+from hbench.runs.score_tables import with_interval
 from hbench.submissions.format import INDEX
 from hbench.submissions.layout import submission_folders
 from hbench.submissions.privacy import prose_without_folders
@@ -63,7 +64,7 @@ def _ranks(verifier: Verifier, report: Report, shown: set[tuple[str, str | None]
             rows.append([ranking.task, ranking.track, ranking.division.label, name, with_interval(score), chance, rank])
             remarks = [
                 standing.unranked,
-                prose_without_folders(standing.entry.effort.note),
+                prose_without_folders(standing.entry.facts.note),
                 "Made outside the evaluator." * standing.entry.external,
             ]
             notes += [f"{name} on {ranking.task}: {remark}" for remark in remarks if remark]

@@ -4,8 +4,8 @@ import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from hbench.errors import HbenchError, UnavailableError, some_of
-from hbench.progress import say, track
+from hbench._util.errors import HbenchError, UnavailableError, some_of
+from hbench._util.progress import say, with_progress
 from hbench.submissions.format import INDEX, Entry, Submission
 from hbench.submissions.layout import ENTRY_FILE, check_name, submission_folders, unlisted_files
 from hbench.submissions.privacy import prose_without_folders
@@ -43,7 +43,7 @@ class Verifier:
         """With `tasks`, the other entries are left unchecked."""
         neighbours = {root: [path.name for path in root.iterdir()] for root in {f.parent for f in folders}}
         verdicts = []
-        for folder in track(folders, "Verifying"):
+        for folder in with_progress(folders, "Verifying"):
             try:
                 check_name(folder.name, neighbours[folder.parent])
                 verdicts += self._verdicts(folder, tasks)

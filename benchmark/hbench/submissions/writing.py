@@ -8,11 +8,11 @@ from typing import Any
 
 from filelock import FileLock
 
-from hbench import registry
-from hbench.documents import write_document
-from hbench.errors import HbenchError, some_of, unknown_name
-from hbench.files import remove_partials
-from hbench.progress import say
+from hbench._util.documents import write_document
+from hbench._util.errors import HbenchError, some_of, unknown_name
+from hbench._util.files import remove_partials
+from hbench._util.progress import say
+from hbench.core import registry
 from hbench.runs.run import Run
 from hbench.submissions import drafting, ownership
 from hbench.submissions.format import INDEX, PREDICTIONS, SCORES, Entry, EntryRecord, Index, Submission

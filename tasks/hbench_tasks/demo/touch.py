@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 from PIL import Image
 
+from hbench.core.manifest import Manifest
+from hbench.core.task import Imported, Media, MediaFile
 from hbench.data.digests import digest_of_files
 from hbench.data.folds import with_folds
-from hbench.manifest import Manifest
-from hbench.media.images import encode_png
-from hbench.task import Imported, Media, MediaFile
+from hbench.formats.images import encode_png
 
 SIZE = 64
 ITEMS_PER_COMBINATION, PRESSES_PER_ITEM = 4, 3

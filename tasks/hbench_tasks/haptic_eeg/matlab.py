@@ -14,7 +14,7 @@ import h5py
 import numpy as np
 from scipy.io import loadmat, matlab, whosmat
 
-from hbench.errors import HbenchError, some_of
+from hbench._util.errors import HbenchError, some_of
 
 Array = Any
 """An h5py data set or a NumPy array."""

@@ -6,9 +6,9 @@ from typing import Any
 
 import requests
 
+from hbench._util.errors import UnavailableError
 from hbench.data.transfer import TIMEOUT_SECONDS, cause_of
 from hbench.data.upstream import Upstream, http_session
-from hbench.errors import UnavailableError
 
 PROJECT = "osf.io/7up4z"
 LISTING = "https://api.osf.io/v2/nodes/7up4z/files/osfstorage/"

@@ -11,9 +11,9 @@ import polars as pl
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from hbench._util.documents import write_document
 from hbench.data.store import load_key
-from hbench.documents import write_document
-from hbench.registry import find_task
+from hbench.own.loading import find_task
 from hbench_tasks.embeddings import mean_embeddings
 from hbench_tasks.hapticcap.captions import pinned_captions
 

@@ -11,19 +11,19 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from hbench._util.files import sha256_of
+from hbench._util.progress import with_progress
+from hbench.core.inputs import Signal
 from hbench.data.folds import fold_names, linked_blocks
-from hbench.files import sha256_of
-from hbench.inputs import Signal
+from hbench.formats.audio import decode_audio
 from hbench.kinds.retrieval.duplicates import find_copies
-from hbench.media.audio import decode_audio
-from hbench.progress import track
 
 SIDES = pl.Enum(["train", "validation", "test"])
 UNUSED = "unused"
 
 
 def copies_among(paths: Mapping[str, Path]) -> list[tuple[str, str]]:
-    signals = {name: _signal(path) for name, path in track(paths.items(), "Checking waveforms")}
+    signals = {name: _signal(path) for name, path in with_progress(paths.items(), "Checking waveforms")}
     return [(first, second) for first, second, _ in find_copies(signals)]
 
 

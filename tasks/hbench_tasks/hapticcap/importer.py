@@ -6,11 +6,11 @@ from pathlib import Path
 
 import polars as pl
 
+from hbench.core.manifest import Manifest
+from hbench.core.task import Imported, Media, MediaFile
 from hbench.data.digests import digest_of_files
 from hbench.data.folds import with_folds
-from hbench.manifest import Manifest
-from hbench.media.audio import decode_audio
-from hbench.task import Imported, Media, MediaFile
+from hbench.formats.audio import decode_audio
 from hbench_tasks.hapticcap.agreement import only_agreed
 from hbench_tasks.hapticcap.captions import CAPTIONS_FILE, pinned_captions
 from hbench_tasks.hapticcap.copies import copies_among, without_copies_across_folds

@@ -9,14 +9,14 @@ import polars as pl
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from hbench._util.documents import write_document
+from hbench.core.manifest import Figure
 from hbench.data.folds import fold_names
 from hbench.data.store import AnswerKey, load_key
-from hbench.documents import write_document
 from hbench.kinds.encoding import unit_length
-from hbench.kinds.retrieval.pools import CUTOFF
-from hbench.manifest import Figure
-from hbench.registry import find_task
-from hbench.scoring import score_predictions
+from hbench.kinds.scoring import score_predictions
+from hbench.metrics.ranking import CUTOFF
+from hbench.own.loading import find_task
 from hbench_tasks.embeddings import mean_embeddings
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

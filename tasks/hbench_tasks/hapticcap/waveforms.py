@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from hbench.errors import some_of
-from hbench.progress import say
+from hbench._util.errors import some_of
+from hbench._util.progress import say
 from hbench_tasks.folders import files_by_name, given_folder, only_one, unavailable
 
 HUB_DATA_SET = "GuiminHu/HapticCap"

@@ -2,9 +2,11 @@
 
 from itertools import combinations
 
+from hbench._util.wording import counted
+
+from hbench.core.manifest import Finding
 from hbench.data.store import AnswerKey
 from hbench.kinds.retrieval.key import normalised
-from hbench.manifest import Finding, counted
 from hbench_tasks.dev_split import shared_with_sibling
 from hbench_tasks.hapticgen.importer import groups_by_signal
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import polars as pl
 
+from hbench.core.manifest import Manifest
+from hbench.core.task import Imported, Media, MediaFile
 from hbench.data.digests import digest_of_files
 from hbench.data.folds import with_folds
 from hbench.kinds.retrieval.key import with_documents
-from hbench.manifest import Manifest
-from hbench.task import Imported, Media, MediaFile
 from hbench_tasks.sources import obtain, pinned_files
 
 FOLDER = Path(__file__).parent

@@ -1,9 +1,10 @@
 """What is particular to the two further laser studies: who is left out, and what the labels rest on."""
 
 import polars as pl
+from hbench._util.wording import counted
 
+from hbench.core.manifest import Finding
 from hbench.data.store import AnswerKey
-from hbench.manifest import Finding, counted
 from hbench_tasks.dev_split import shared_with_sibling
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import polars as pl
 
+from hbench.core.manifest import Manifest
+from hbench.core.task import Imported, Media
 from hbench.data.digests import digest_of_files
 from hbench.kinds.eeg.ring import subject_file
-from hbench.manifest import Manifest
-from hbench.task import Imported, Media
 from hbench_tasks.sources import obtain, pinned_files
 
 HIGHEST_LOW_JOULES = 3.0

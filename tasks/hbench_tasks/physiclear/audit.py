@@ -2,9 +2,9 @@
 
 import polars as pl
 
+from hbench.core.manifest import Finding
 from hbench.data.folds import fold_names, side
 from hbench.data.store import AnswerKey
-from hbench.manifest import Finding
 
 
 def frame_rate_shortcut(key: AnswerKey) -> list[Finding]:

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from hbench.manifest import Fold
-from hbench.shuffling import shuffled
+from hbench._util.shuffling import shuffled
+from hbench.core.manifest import Fold
 
 FOLDS = 5
 PARTS = 2 * FOLDS

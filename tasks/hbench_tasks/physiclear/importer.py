@@ -7,12 +7,12 @@ from pathlib import Path
 import polars as pl
 from PIL.Image import Image
 
+from hbench._util.home import mirror
+from hbench.core.manifest import Manifest
+from hbench.core.task import Imported, Media, MediaFile
 from hbench.data.digests import digest_of_files
 from hbench.data.folds import with_folds
-from hbench.home import mirror
-from hbench.manifest import Manifest
-from hbench.media.video import frames_at
-from hbench.task import Imported, Media, MediaFile
+from hbench.formats.video import frames_at
 from hbench_tasks.physiclear.labels import read_objects
 from hbench_tasks.sources import naming_media, obtain, pinned_files
 

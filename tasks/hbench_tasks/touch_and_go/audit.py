@@ -2,8 +2,8 @@
 
 import polars as pl
 
+from hbench.core.manifest import Finding
 from hbench.data.store import AnswerKey
-from hbench.manifest import Finding
 from hbench_tasks.touch_and_go.lists import read_list
 
 

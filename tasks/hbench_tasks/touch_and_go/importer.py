@@ -4,8 +4,8 @@ from pathlib import Path
 
 import polars as pl
 
-from hbench.manifest import Manifest
-from hbench.task import Imported
+from hbench.core.manifest import Manifest
+from hbench.core.task import Imported
 from hbench_tasks.touch_and_go.frames import tactile_frames
 from hbench_tasks.touch_and_go.lists import read_list
 

@@ -9,7 +9,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from hbench.errors import HbenchError
+from hbench._util.errors import HbenchError
 from hbench_baselines.eeg import waveforms
 from hbench_baselines.eeg.classic import Majority, ShrinkageLda
 from hbench_baselines.eeg.xdawn import XdawnTangentSpace

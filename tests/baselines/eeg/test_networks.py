@@ -10,7 +10,7 @@ import pytest
 import torch
 from torch import nn
 
-from hbench.errors import HbenchError
+from hbench._util.errors import HbenchError
 from hbench_baselines.eeg import networks, waveforms
 from hbench_baselines.eeg.fast.elementwise import Dropout
 from hbench_baselines.eeg.lanes import folds_that_fit

@@ -7,7 +7,7 @@ from torch import nn
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from hbench.errors import ModelError
+from hbench._util.errors import ModelError
 from hbench_baselines.eeg import networks
 from hbench_baselines.eeg.lanes import Lane
 from hbench_baselines.eeg.replay import STEPS_BEFORE_CAPTURE, ReplayedStep

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from baselines.retrieval.toy_data import pulses
-from hbench.inputs import Signal
+from hbench.core.inputs import Signal
 from hbench_baselines.retrieval.descriptors import describe, describe_all
 from hbench_baselines.retrieval.waveforms import resample
 

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from baselines.retrieval.toy_data import accuracy, odd_signals, scores, toy_pairs
-from hbench.errors import HbenchError, UnavailableError
+from hbench._util.errors import HbenchError, UnavailableError
 from hbench_baselines.retrieval.framework import HapticCapFramework, backbone, training
 from hbench_baselines.retrieval.framework.augmentation import augmented
 from hbench_baselines.retrieval.framework.batches import epoch_batches

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn import linear_model
 
 from baselines.retrieval.toy_data import accuracy, odd_signals, scores, toy_pairs
-from hbench.errors import HbenchError
+from hbench._util.errors import HbenchError
 from hbench_baselines.retrieval.classic import ClassicRetrieval
 from hbench_baselines.retrieval.corpus import Corpus
 from hbench_baselines.retrieval.framework import HapticCapFramework

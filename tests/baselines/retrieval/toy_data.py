@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from hbench.inputs import Signal, VibrationPair
+from hbench.core.inputs import Signal, VibrationPair
 
 PACES = {"slow": 3, "fast": 12}
 STRENGTHS = {"faint": 0.15, "strong": 0.8}

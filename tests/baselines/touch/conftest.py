@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from hbench.inputs import TouchPair
+from hbench.core.inputs import TouchPair
 
 
 def stripes(rough, hard, seed):

@@ -4,7 +4,7 @@ import open_clip
 import pytest
 import torch
 
-from hbench.errors import HbenchError
+from hbench._util.errors import HbenchError
 from hbench_baselines.eeg.lanes import folds_that_fit
 from hbench_baselines.gpu_memory import require_gpu_memory
 from hbench_baselines.pretrained import frozen_model, pretrained_bytes

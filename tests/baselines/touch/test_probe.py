@@ -1,6 +1,6 @@
 import pytest
 
-from hbench.errors import HbenchError
+from hbench._util.errors import HbenchError
 from hbench_baselines.touch.probe import LinearProbe
 
 

@@ -4,7 +4,7 @@ import pytest
 import torch
 from scipy.special import log_softmax
 
-from hbench.errors import HbenchError
+from hbench._util.errors import HbenchError
 from hbench_baselines.torch_support import weights_digest
 from hbench_baselines.touch.open_clip_model import Clip, ClipName, OpenClip
 from hbench_baselines.touch.tlv_link import PAPER, tlv_link, tlv_link_small

@@ -9,7 +9,7 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
-from hbench.errors import HbenchError
+from hbench._util.errors import HbenchError
 from hbench_baselines.touch.open_clip_model import ClipName
 from hbench_baselines.touch.tlv_link import tlv_link
 from hbench_baselines.touch.tlv_link.checkpoint import KEY

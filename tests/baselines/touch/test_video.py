@@ -4,8 +4,8 @@ import av
 import numpy as np
 import pytest
 
-from hbench.errors import HbenchError
-from hbench.media.video import frame_rate, frames, frames_at, peak_frame
+from hbench._util.errors import HbenchError
+from hbench.formats.video import frame_rate, frames, frames_at, peak_frame
 
 RAMP = list(range(20, 220, 10))
 

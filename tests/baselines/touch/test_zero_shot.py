@@ -9,7 +9,7 @@ from PIL import Image
 from safetensors.torch import load_file, save_file
 from torchvision import transforms
 
-from hbench.errors import HbenchError, UnavailableError
+from hbench._util.errors import HbenchError, UnavailableError
 from hbench_baselines.pretrained import frozen_model
 from hbench_baselines.torch_support import weights_digest
 from hbench_baselines.touch.hub_model import HubModel

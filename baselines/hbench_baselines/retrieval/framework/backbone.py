@@ -12,9 +12,9 @@ from typing import Any, Generic, TypeVar
 import torch
 from torch import Tensor, nn
 
-from hbench.errors import HbenchError
-from hbench.home import home
-from hbench.progress import track
+from hbench._util.errors import HbenchError
+from hbench._util.home import home
+from hbench._util.progress import with_progress
 from hbench_baselines.feature_cache import cached_features, digest_of
 from hbench_baselines.torch_support import weights_digest
 
@@ -55,7 +55,7 @@ class Backbone(ABC, Generic[Input]):
         return [torch.from_numpy(array).view(self.dtype).to(self.device, torch.float32) for array in arrays]
 
     def chunks(self, items: Sequence[Input], description: str) -> Iterator[list[Tensor]]:
-        for start in track(range(0, len(items), self.chunk), description):
+        for start in with_progress(range(0, len(items), self.chunk), description):
             yield self.frozen(items[start : start + self.chunk])
 
     def fill_cache(self, items: Sequence[Input], description: str) -> None:

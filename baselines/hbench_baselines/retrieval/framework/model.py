@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from hbench.errors import unknown_name
-from hbench.extras import needs_extra
+from hbench._util.errors import unknown_name
+from hbench._util.extras import needs_extra
 from hbench_baselines.retrieval.framework.settings import choose, describe
 from hbench_baselines.retrieval.guards import fitted, require_two_signals
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from hbench.inputs import Signal, VibrationPair
+    from hbench.core.inputs import Signal, VibrationPair
     from hbench_baselines.retrieval.framework.network import Network
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from sklearn.metrics import ndcg_score
 
-from hbench.errors import HbenchError
-from hbench.inputs import Signal, VibrationPair
-from hbench.progress import track
+from hbench._util.errors import HbenchError
+from hbench._util.progress import with_progress
+from hbench.core.inputs import Signal, VibrationPair
 from hbench_baselines.retrieval.corpus import numbered
 from hbench_baselines.retrieval.framework.batches import Batch, epoch_batches
 from hbench_baselines.retrieval.framework.network import Network
@@ -24,7 +24,7 @@ def train(
     # One epoch leaves nothing to choose, and one signal ranks perfectly whatever the weights.
     validating = len(epochs) > 1 and min(len({p.item for p in validation}), len({p.text for p in validation})) > 1
     optimizer, scores, best = new_optimizer(network), [], None
-    for batches in track(epochs, "Epochs"):
+    for batches in with_progress(epochs, "Epochs"):
         run_epoch(network, optimizer, batches)
         if validating:
             scores.append(validation_score(network, validation))
@@ -50,7 +50,7 @@ def new_optimizer(network: Network) -> torch.optim.Optimizer:
 
 def run_epoch(network: Network, optimizer: torch.optim.Optimizer, batches: Sequence[Batch]) -> None:
     network.train()
-    for batch in track(batches, "Batches"):
+    for batch in with_progress(batches, "Batches"):
         loss = network(batch)
         if not loss.isfinite():
             raise HbenchError("Training diverged: the loss is not finite. Set a lower learning_rate.")

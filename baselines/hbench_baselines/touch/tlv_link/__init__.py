@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hbench.errors import HbenchError, some_of
-from hbench.extras import needs_extra
+from hbench._util.errors import HbenchError, some_of
+from hbench._util.extras import needs_extra
 from hbench_baselines.touch.tlv_link.settings import PAPER, SMALL, Settings
 
 if TYPE_CHECKING:

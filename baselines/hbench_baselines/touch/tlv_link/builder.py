@@ -6,12 +6,12 @@ from pathlib import Path
 
 import msgspec
 
-from hbench.errors import HbenchError, some_of
-from hbench.files import write_atomically
-from hbench.media.images import encode_png
-from hbench.media.video import frame_rate, frames_at, peak_frame
-from hbench.progress import track
-from hbench.tables import ROW, read_table
+from hbench._util.errors import HbenchError, some_of
+from hbench._util.files import write_atomically
+from hbench._util.progress import with_progress
+from hbench.formats.images import encode_png
+from hbench.formats.tables import ROW, read_table
+from hbench.formats.video import frame_rate, frames_at, peak_frame
 
 NO_CONTACT = "No object is being touched."
 TABLE = "table.jsonl"
@@ -45,7 +45,7 @@ def build_table(videos: Path, out: Path, captions: Path | None, layout: Layout) 
     recordings = _recordings(videos, layout)
     texts = _read_captions(captions, videos, recordings) if captions else {}
     rows, never_idle = [], []
-    for name, views in track(recordings.items(), "Extracting frames"):
+    for name, views in with_progress(recordings.items(), "Extracting frames"):
         _check_synchronised(views)
         peak = peak_frame(views["vision" if layout.peak_from_vision else "touch"])
         moments = {"contact": (peak, texts.get(name)), "idle": (layout.idle_frame, NO_CONTACT)}

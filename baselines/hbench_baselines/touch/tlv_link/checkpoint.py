@@ -8,9 +8,9 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from hbench.errors import HbenchError
-from hbench.files import write_atomically
-from hbench.progress import say
+from hbench._util.errors import HbenchError
+from hbench._util.files import write_atomically
+from hbench._util.progress import say
 from hbench_baselines.touch.tlv_link.backbone import Backbone
 from hbench_baselines.touch.tlv_link.network import Network
 from hbench_baselines.touch.tlv_link.settings import Settings

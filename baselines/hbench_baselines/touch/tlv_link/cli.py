@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
+from hbench._util.errors import some_of
+from hbench._util.extras import needs_extra
+from hbench._util.progress import say
 from hbench.cli.options import Device, Settings, parse_settings
-from hbench.errors import some_of
-from hbench.extras import needs_extra
-from hbench.progress import say
 
 app = typer.Typer(name="tlv", help="Build a training table, and train TLV-Link on it.", no_args_is_help=True)
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from PIL.Image import Image
 
-from hbench.errors import HbenchError
-from hbench.inputs import TouchPair
-from hbench.media.images import decode_image
-from hbench.progress import track
-from hbench.tables import ROW, read_table
+from hbench._util.errors import HbenchError
+from hbench._util.progress import with_progress
+from hbench.core.inputs import TouchPair
+from hbench.formats.images import decode_image
+from hbench.formats.tables import ROW, read_table
 from hbench_baselines.feature_cache import digest_of
 
 
@@ -36,7 +36,7 @@ class Table:
     @cached_property
     def digest(self) -> str:
         """Of the content of the images and texts, so that a table may be moved, renamed or saved anew."""
-        rows = track(self._rows, f"Reading {self.name}")
+        rows = with_progress(self._rows, f"Reading {self.name}")
         return digest_of(*(digest_of(row.touch, row.text, row.vision or "", row.item) for row in rows))
 
 

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from PIL.Image import Image
 
-from hbench.errors import HbenchError
-from hbench.inputs import TouchPair
-from hbench.progress import track
-from hbench.threads import one_ahead
+from hbench._util.errors import HbenchError
+from hbench._util.progress import with_progress
+from hbench._util.threads import one_ahead
+from hbench.core.inputs import TouchPair
 from hbench_baselines.gpu_memory import require_gpu_memory
 from hbench_baselines.touch.ridge import fit_ridge
 from hbench_baselines.touch.tlv_link.backbone import Backbone
@@ -65,7 +65,7 @@ class Training:
         seen = [row for row in everything if self.pairs[row].load_vision]
         for encoder, rows, view in [(self.network.touch, everything, "image"), (self.network.vision, seen, "vision")]:
             if encoder is not None and encoder.head is not None:
-                images = (getattr(self.pairs[row], view) for row in track(rows, "Frozen features"))
+                images = (getattr(self.pairs[row], view) for row in with_progress(rows, "TaskData features"))
                 features = torch.cat([encoder.features(encoder.training_tokens([image])) for image in images])
                 items = [self.pairs[row].item for row in rows]
                 encoder.head.start_from(fit_ridge(features.cpu().numpy(), self.language[rows].cpu().numpy(), items))
@@ -75,7 +75,7 @@ class Training:
         """The mean loss. The order and the learning rate depend only on the seed and the epoch's number."""
         order = np.random.default_rng([self.seed, epoch]).permutation(len(self.pairs))
         batches = self._load([rows.tolist() for rows in np.array_split(order, self.steps_per_epoch)])
-        batches = track(batches, f"Epoch {epoch + 1} of {self.settings.epochs}", self.steps_per_epoch)
+        batches = with_progress(batches, f"Epoch {epoch + 1} of {self.settings.epochs}", self.steps_per_epoch)
         self.network.train()
         try:
             losses = [self._step(batch, step) for step, batch in enumerate(batches, epoch * self.steps_per_epoch)]

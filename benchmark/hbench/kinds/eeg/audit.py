@@ -5,16 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from hbench.data.store import AnswerKey, Frozen
-from hbench.errors import some_of
+from hbench._util.errors import some_of
+from hbench._util.progress import with_progress
+from hbench._util.wording import counted
+from hbench.core.manifest import Finding, Track
+from hbench.data.store import AnswerKey, TaskData
 from hbench.kinds.eeg.duplicates import Copy, find_copies
 from hbench.kinds.eeg.giveaways import Screen, described
-from hbench.kinds.eeg.protocol import Subjects, folds
+from hbench.kinds.eeg.protocol import folds
 from hbench.kinds.eeg.scoring import match_ratios
+from hbench.kinds.eeg.subjects import Subjects
 from hbench.kinds.findings import majority_classes
-from hbench.manifest import Finding, Track, counted
-from hbench.progress import track as progress
-from hbench.stats.classification import accuracy, balanced_accuracy
+from hbench.metrics.classification import accuracy, balanced_accuracy
 
 MEDIA_CHECKS = "repeated trials, and inputs that give a label away"
 FEW_TRIALS = 5
@@ -36,9 +38,9 @@ def of_key(key: AnswerKey) -> Iterator[Finding]:
     yield from (_position_shortcut(table, track) for track in key.manifest.tracks)
 
 
-def of_media(frozen: Frozen) -> Iterator[Finding]:
+def of_media(frozen: TaskData) -> Iterator[Finding]:
     subjects, screen = Subjects(frozen), Screen()
-    names = progress(folds(frozen.key), "Comparing trials")
+    names = with_progress(folds(frozen.key), "Comparing trials")
     copies = find_copies(screen.watch((name, subjects.trials(name)) for name in names))
     ids = {(subject, position): name for name, subject, position in subjects.table["id", "subject", "position"].rows()}
     across = [copy for copy in copies if copy.across_subjects]

@@ -7,17 +7,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from hbench.data.store import AnswerKey, Frozen
-from hbench.errors import HbenchError, ModelError, some_of
+from hbench._util.errors import HbenchError, ModelError, some_of
+from hbench._util.shuffling import shuffled
+from hbench.core.manifest import Track
+from hbench.core.results import Mode
+from hbench.data.store import AnswerKey, TaskData
+from hbench.kinds.eeg.calibrated import CALIBRATION_SIZES
 from hbench.kinds.eeg.ring import RING, Trials, in_ring_order, ring_rows, write_ring
 from hbench.kinds.eeg.scoring import calibration_size
 from hbench.kinds.encoding import as_floats
-from hbench.kinds.tracks import CALIBRATION_SIZES, all_tracks
+from hbench.kinds.tracks import all_tracks
 from hbench.kinds.trial import Outcome, Trial
-from hbench.manifest import Track
 from hbench.models.guard import Guarded
-from hbench.results import Mode
-from hbench.shuffling import shuffled
 
 Labels = NDArray[np.int64]
 CALIBRATION_WEIGHT = 0.2
@@ -25,7 +26,7 @@ PROBED_TRIALS = 16
 PREDICTIONS = dict.fromkeys(("fold", "track", "id", "prediction"), pl.String)
 
 
-def derive(frozen: Frozen) -> list[str]:
+def derive(frozen: TaskData) -> list[str]:
     write_ring(frozen)
     return [RING]
 
@@ -41,7 +42,7 @@ def mode(model: Guarded, key: AnswerKey) -> Mode:
 class Subjects:
     """The trials of a task, split around any one subject."""
 
-    def __init__(self, frozen: Frozen) -> None:
+    def __init__(self, frozen: TaskData) -> None:
         self.frozen = frozen
         self.table = in_ring_order(frozen.key.table)
         self.ids: list[str] = self.table["id"].to_list()

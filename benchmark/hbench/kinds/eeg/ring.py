@@ -11,10 +11,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from hbench.data.store import Frozen
-from hbench.errors import HbenchError
-from hbench.files import atomic
-from hbench.task import MediaFile
+from hbench._util.errors import HbenchError
+from hbench._util.files import atomic
+from hbench.core.task import MediaFile
+from hbench.data.store import TaskData
 
 RING = "ring.npy"
 Trials = NDArray[np.float32]
@@ -33,7 +33,7 @@ def in_ring_order(key: pl.DataFrame) -> pl.DataFrame:
     return key.sort("subject", "position")
 
 
-def write_ring(frozen: Frozen) -> None:
+def write_ring(frozen: TaskData) -> None:
     media = frozen.open_media()
     sizes = dict(in_ring_order(frozen.key.table).group_by("subject", maintain_order=True).len().iter_rows())
     order = [*sizes, *list(sizes)[:-1]]
@@ -57,7 +57,7 @@ def write_ring(frozen: Frozen) -> None:
             file.write(trials.astype("<f4", copy=False).data)
 
 
-def ring_rows(frozen: Frozen, start: int, count: int) -> Trials:
+def ring_rows(frozen: TaskData, start: int, count: int) -> Trials:
     """A private copy-on-write map of just these rows: a model may edit it, and no other fold sees that."""
     whole = np.load(frozen.folder / RING, mmap_mode="r")
     offset = whole.offset + start * whole.strides[0]

@@ -9,13 +9,14 @@ from typing import Any
 import polars as pl
 from msgspec import to_builtins
 
+from hbench.core.manifest import Track
+from hbench.core.results import PerUnit
 from hbench.data.store import AnswerKey
 from hbench.kinds import KINDS
 from hbench.kinds.confusions import class_details, constant_predictions, count_confusions, with_truth
-from hbench.kinds.tracks import CALIBRATED, CALIBRATION_SIZES, names_track
-from hbench.manifest import Track
-from hbench.results import PerUnit
-from hbench.stats.intervals import estimate, unit_values
+from hbench.kinds.eeg.calibrated import CALIBRATED, CALIBRATION_SIZES
+from hbench.kinds.tracks import names_track
+from hbench.metrics.intervals import estimate, unit_values
 
 
 def calibration_size(track: Track) -> int | None:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from hbench.core.manifest import Finding
 from hbench.data.folds import fold_names, side
-from hbench.data.store import AnswerKey, Frozen
+from hbench.data.store import AnswerKey, TaskData
 from hbench.kinds.findings import NOT_CHECKED, copies_across_folds, fold_sizes, on_both_sides
 from hbench.kinds.retrieval.duplicates import find_copies
 from hbench.kinds.retrieval.signals import signals_of
-from hbench.manifest import Finding
 
 MEDIA_CHECKS = "copies of a signal between folds"
 
@@ -33,7 +33,7 @@ def of_key(key: AnswerKey) -> Iterator[Finding]:
     )
 
 
-def of_media(frozen: Frozen) -> Iterator[Finding]:
+def of_media(frozen: TaskData) -> Iterator[Finding]:
     media, table = frozen.open_media(), frozen.key.table
     originals = dict(table.select("id", "signal").iter_rows())
     ids = [name for name in media.index["id"] if name in originals]

@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from hbench.inputs import Signal
+from hbench._util.progress import with_progress
+from hbench.core.inputs import Signal
 from hbench.kinds.encoding import unit_length
 from hbench.kinds.neighbours import Copy, Likeness, nearest_pairs
-from hbench.progress import track
 
 Wave = NDArray[np.float32]
 
@@ -48,13 +48,13 @@ def find_copies(signals: Mapping[str, Signal]) -> list[Copy]:
     """Pairs of names, sorted. Of many copies, enough pairs to link them are listed."""
     first: dict[tuple[str, int], str] = {}
     copies, sketches = [], {}
-    for name, signal in track(signals.items(), "Reading signals", len(signals)):
+    for name, signal in with_progress(signals.items(), "Reading signals", len(signals)):
         if (original := first.setdefault((signal.digest, signal.rate), name)) != name:
             copies.append((original, name, Likeness(1.0, "equal samples")))
         else:
             sketches[name] = _sketch(signal)
     names = sorted(sketches)
-    for one, other in track(_candidates([sketches[name] for name in names]), "Comparing signals"):
+    for one, other in with_progress(_candidates([sketches[name] for name in names]), "Comparing signals"):
         if likeness := _likeness(sketches[names[one]], sketches[names[other]]):
             copies.append((names[one], names[other], likeness))
     return sorted((min(one, other), max(one, other), likeness) for one, other, likeness in copies)
@@ -64,7 +64,7 @@ def _likeness(one: _Sketch, other: _Sketch) -> Likeness | None:
     correlation, lag, is_reversed = _correlation(one, other)
     if correlation < SAME:
         return None
-    from hbench.kinds.retrieval.fine_detail import complexity, shared_noise  # scipy.signal is slow to import.
+    from hbench.kinds.retrieval.fine_detail import complexity, shared_noise
 
     moves = ["reversed"] if is_reversed else []
     moves += [f"shifted by {abs(lag):.3f} s"] if abs(lag) >= 0.001 else []

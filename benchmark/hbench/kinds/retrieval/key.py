@@ -8,7 +8,7 @@ import unicodedata
 
 import polars as pl
 
-from hbench.shuffling import opaque
+from hbench._util.shuffling import opaque
 
 
 def normalised(text: str) -> str:

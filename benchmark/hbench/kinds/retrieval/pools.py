@@ -2,9 +2,10 @@
 
 import polars as pl
 
-from hbench.kinds.tracks import BATCH_PAIRS, IN_BATCH, names_track
-from hbench.manifest import Track
-from hbench.shuffling import shuffled
+from hbench._util.shuffling import shuffled
+from hbench.core.manifest import Track
+from hbench.kinds.retrieval.in_batch import BATCH_PAIRS, IN_BATCH
+from hbench.kinds.tracks import names_track
 
 CUTOFF = 10
 

@@ -3,23 +3,24 @@
 import numpy as np
 import polars as pl
 
+from hbench._util.shuffling import permutation, shuffled
+from hbench.core.results import Mode
 from hbench.data.folds import fold_names, side
-from hbench.data.store import AnswerKey, Frozen
+from hbench.data.store import AnswerKey, TaskData
 from hbench.kinds.encoding import Encoders, Vectors
 from hbench.kinds.retrieval.key import texts_of
-from hbench.kinds.retrieval.pools import CUTOFF, relevant_pairs
+from hbench.kinds.retrieval.pools import relevant_pairs
 from hbench.kinds.retrieval.ranking import top_columns
 from hbench.kinds.retrieval.signals import pairs_of, signals_of
 from hbench.kinds.trial import Outcome, Trial
+from hbench.metrics.ranking import CUTOFF
 from hbench.models.guard import Guarded
-from hbench.results import Mode
-from hbench.shuffling import permutation, shuffled
 
 SIGNAL_BATCH = 32
 SCORES_AT_ONCE = 4_000_000
 
 
-def derive(frozen: Frozen) -> list[str]:
+def derive(frozen: TaskData) -> list[str]:
     return []
 
 

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from hbench._util.errors import HbenchError, some_of
+from hbench.core.manifest import Track
+from hbench.core.results import PerUnit, UnitScores
 from hbench.data.folds import fold_names
 from hbench.data.store import AnswerKey
-from hbench.errors import HbenchError, some_of
 from hbench.kinds.coverage import check_coverage
-from hbench.kinds.retrieval.metrics import Array, chance_metrics, ranking_metrics
-from hbench.kinds.retrieval.pools import CUTOFF, relevant_pairs
-from hbench.manifest import Track
-from hbench.results import PerUnit, UnitScores
+from hbench.kinds.retrieval.pools import relevant_pairs
+from hbench.metrics.ranking import CUTOFF, Array, chance_metrics, ranking_metrics
 
 
 def sizes(key: AnswerKey) -> dict[str, int]:

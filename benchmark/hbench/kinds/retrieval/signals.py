@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from hbench._util.shuffling import opaque
+from hbench.core.inputs import Signal, VibrationPair
 from hbench.data.media_table import MediaTable
-from hbench.inputs import Signal, VibrationPair
-from hbench.media.audio import decode_audio
-from hbench.shuffling import opaque
+from hbench.formats.audio import decode_audio
 
 
 def signals_of(media: MediaTable, ids: Iterable[str]) -> list[Signal]:

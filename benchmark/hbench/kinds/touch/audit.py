@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from hbench._util.errors import some_of
+from hbench.core.manifest import Finding
 from hbench.data.folds import fold_names
-from hbench.data.store import AnswerKey, Frozen
-from hbench.errors import some_of
+from hbench.data.store import AnswerKey, TaskData
 from hbench.kinds.findings import copies_across_folds, fold_sizes, majority_classes, on_both_sides
 from hbench.kinds.touch.duplicates import find_copies
 from hbench.kinds.touch.images import read_image
-from hbench.manifest import Finding
 
 MEDIA_CHECKS = "copies of an image between folds, and whether the images can be read"
 
@@ -35,7 +35,7 @@ def of_key(key: AnswerKey) -> Iterator[Finding]:
             )
 
 
-def of_media(frozen: Frozen) -> Iterator[Finding]:
+def of_media(frozen: TaskData) -> Iterator[Finding]:
     media, table = frozen.open_media(), frozen.key.table
     groups = dict(table.select("id", "group").iter_rows())
     images = ((name, read_image(media, name)) for name in media.index["id"] if name in groups)

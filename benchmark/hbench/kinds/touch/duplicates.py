@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy.ndimage import uniform_filter
 
+from hbench._util.progress import with_progress
 from hbench.kinds.neighbours import SCORES_AT_ONCE, Copy, Likeness
-from hbench.progress import track
 
 Thumbnails = NDArray[np.uint8]
 
@@ -46,7 +46,7 @@ def find_copies(images: Iterable[tuple[str, Image.Image]], groups: Mapping[str, 
     directions = (directions / np.sqrt(directions.size)).astype(np.float32)
     points = np.empty((len(groups), SCREEN_DIMENSIONS), np.float32)
     equals: dict[tuple[tuple[int, int], bytes], dict[str, str]] = {}
-    for name, image in track(images, "Reading images", len(groups)):
+    for name, image in with_progress(images, "Reading images", len(groups)):
         same = equals.setdefault((image.size, hashlib.sha256(image.tobytes()).digest()), {})
         if groups[name] not in same:
             same[groups[name]] = name
@@ -107,7 +107,7 @@ def _have_own_noise(one: Thumbnails, other: Thumbnails) -> bool:
 def _candidates(points: NDArray[np.float32], groups: NDArray[np.intp]) -> Iterator[tuple[int, int]]:
     squares = np.square(points).sum(axis=1)
     step = max(1, SCORES_AT_ONCE // len(points))
-    for start in track(range(0, len(points), step), "Comparing images"):
+    for start in with_progress(range(0, len(points), step), "Comparing images"):
         block = points[start : start + step] @ (-2 * points.T)
         block += squares
         for one, squared in enumerate(block, start):

@@ -6,11 +6,11 @@ from functools import partial
 import polars as pl
 from PIL.Image import Image
 
+from hbench._util.shuffling import opaque
+from hbench._util.threads import one_ahead
+from hbench.core.inputs import TouchPair
 from hbench.data.media_table import MediaTable
-from hbench.inputs import TouchPair
-from hbench.media.images import decode_image
-from hbench.shuffling import opaque
-from hbench.threads import one_ahead
+from hbench.formats.images import decode_image
 
 
 def read_image(media: MediaTable, name: str) -> Image:

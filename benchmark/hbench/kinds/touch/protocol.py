@@ -5,23 +5,23 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from hbench._util.errors import ModelError
+from hbench._util.progress import with_progress
+from hbench._util.shuffling import opaque, shuffled
+from hbench.core.manifest import Track
+from hbench.core.results import Mode
 from hbench.data.folds import fold_names, side
 from hbench.data.media_table import MediaTable
-from hbench.data.store import AnswerKey, Frozen
-from hbench.errors import ModelError
+from hbench.data.store import AnswerKey, TaskData
 from hbench.kinds.encoding import Encoders, Vectors, unit_length
 from hbench.kinds.touch.images import decoded, pairs_of, read_image
 from hbench.kinds.trial import Outcome, Trial
-from hbench.manifest import Track
 from hbench.models.guard import Guarded
-from hbench.progress import track as progress
-from hbench.results import Mode
-from hbench.shuffling import opaque, shuffled
 
 IMAGE_BATCH = 64
 
 
-def derive(frozen: Frozen) -> list[str]:
+def derive(frozen: TaskData) -> list[str]:
     return []
 
 
@@ -105,7 +105,7 @@ def _fit_labels(model: Guarded, media: MediaTable, training: pl.DataFrame, track
 def _by_classifier(
     model: Guarded, media: MediaTable, batches: list[list[str]], tracks: list[Track]
 ) -> Iterator[pl.DataFrame]:
-    for ids, images in progress(decoded(media, batches), "classify", len(batches)):
+    for ids, images in with_progress(decoded(media, batches), "classify", len(batches)):
         answers = model.call("classify", images)
         for track in tracks:
             names = [str(name) for name in answers.get(track.name, ())] if isinstance(answers, dict) else []

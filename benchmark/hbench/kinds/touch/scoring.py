@@ -8,11 +8,12 @@ from typing import Any
 
 import polars as pl
 
+from hbench._util.wording import plural
+from hbench.core.manifest import Track
+from hbench.core.results import PerUnit
 from hbench.data.folds import fold_names, side
 from hbench.data.store import AnswerKey
 from hbench.kinds.confusions import class_details, constant_predictions, count_confusions, with_truth
-from hbench.manifest import Track, plural
-from hbench.results import PerUnit
 
 
 def sizes(key: AnswerKey) -> dict[str, int]:

@@ -1,0 +1,113 @@
+"""A task's manifest: all that is known of a task without its data."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, field
+
+from hbench._util.documents import FORMAT_VERSION, Record
+from hbench._util.errors import HbenchError
+
+KindName = Literal["retrieval", "touch", "eeg"]
+SUITES = ("demo", "dev", "core", "papers")
+
+
+def plural(unit: str) -> str:
+    return unit + ("es" if unit.endswith("ch") else "s")
+
+
+def counted(count: int, unit: str) -> str:
+    return f"{count:,} {unit if count == 1 else plural(unit)}"
+
+
+class Track(Record, kw_only=True, frozen=True, omit_defaults=True):
+    name: str
+    unit: str
+    """The key's column that intervals resample: signal, item, video, touch or subject."""
+    classes: list[str] = field(default_factory=list)
+    prompts: list[str] = field(default_factory=list)
+    """Templates in which {} stands for a class's name."""
+    shown_by: str | None = None
+    """A coarser column, with too few values to resample, whose values each get a score."""
+    caveat: str = ""
+    """Shown beside every score of the track."""
+
+    def __post_init__(self) -> None:
+        if len({name.casefold() for name in self.classes}) < len(self.classes):
+            raise HbenchError(f"Two classes of the track {self.name!r} have the same name. Rename one.")
+        for prompt in self.prompts:
+            if "{}" not in prompt:
+                raise HbenchError(f"The prompt {prompt!r} has no {{}}. Put one where the class's name goes.")
+
+
+class Fold(Record, kw_only=True, frozen=True):
+    """Values of the key's `group` column. All other groups train."""
+
+    test: list[str]
+    validation: list[str]
+
+
+class Finding(Record, kw_only=True, frozen=True, omit_defaults=True):
+    """One line of an audit."""
+
+    topic: str
+    text: str
+    figures: dict[str, float] = field(default_factory=dict)
+    leak: bool = False
+    """True if the task's own folds share content or people."""
+
+
+class Figure(Record, kw_only=True, frozen=True, omit_defaults=True):
+    """A score that is no entry on the leaderboard, as a fraction."""
+
+    label: str
+    track: str
+    metric: str
+    value: float
+    source: str
+    """The paper's table, or the method."""
+
+
+class HubCopy(Record, kw_only=True, frozen=True):
+    repo: str
+    revision: Annotated[str, Meta(pattern="^[0-9a-f]{40}$")]
+    files: dict[str, str]
+    """The SHA-256 of each published file."""
+
+
+class Manifest(Record, kw_only=True, frozen=True):
+    format_version: int = FORMAT_VERSION
+    name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*\Z", max_length=80)]
+    version: int
+    kind: KindName
+    suite: Literal["demo", "dev", "core", "papers"] | None = None
+    title: str
+    description: str
+    licence: str
+    redistributable: bool = False
+    """Whether a stated licence lets us publish the labels and the media."""
+    credit: str
+    citation: str
+    homepage: str = ""
+    inputs: Literal["waveforms", "features"] | None = None
+    """What an EEG trial is."""
+    unseen: str = ""
+    """Which of the task's files its maintainers have never had, if any."""
+    tracks: list[Track]
+    key_digest: str | None = None
+    media_digest: str | None = None
+    counts: dict[str, int] = field(default_factory=dict)
+    chance: dict[str, dict[str, float]] = field(default_factory=dict)
+    """By track, then by metric."""
+    audit: list[Finding] = field(default_factory=list)
+    reported: list[Figure] = field(default_factory=list)
+    """As a paper prints them."""
+    references: list[Figure] = field(default_factory=list)
+    """Reference lines, measured on this task."""
+    hub: HubCopy | None = None
+    folds: list[Fold] = field(default_factory=list)
+    choices: dict[str, Any] = field(default_factory=dict)
+    """The importer's decisions that could otherwise vary with a library's version."""
+
+    @property
+    def synthetic(self) -> bool:
+        return self.suite == "demo"

@@ -1,0 +1,91 @@
+"""One EEG task of a run: its trials, with the model's answers beside them."""
+
+import re
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from hbench.core.manifest import Track
+from hbench.core.results import Result, UnitConfusions
+from hbench.data.store import AnswerKey
+from hbench.kinds.confusions import with_truth
+from hbench.kinds.eeg.scoring import expected
+from hbench.metrics.intervals import Vector
+from hbench.runs.run import Run
+
+SCHEMES = ("ps", "sr")
+
+
+class Labels:
+    """What follows from the answer key alone."""
+
+    def __init__(self, key: AnswerKey) -> None:
+        self.key = key
+        self.tracks: dict[str, Track] = {track.name: track for track in key.manifest.tracks}
+        self.subjects: list[str] = key.table["subject"].unique().sort().to_list()
+        level = pl.coalesce(pl.col("condition").cast(pl.String), "ps") if "condition" in key.table else "ps"
+        self.trials = key.table.with_columns(level=level)
+        """`level` is the physical condition where the task keeps it, and otherwise the stimulus's class."""
+
+    @property
+    def comparable(self) -> bool:
+        """Whether a report can equal a stimulus."""
+        return "sr" in self.tracks and set(self.tracks["sr"].classes) == set(self.tracks["ps"].classes)
+
+    @cached_property
+    def levels(self) -> list[str]:
+        """By class, and then by the number in the name, so that 9 °C comes before 15 °C."""
+        classes = self.tracks["ps"].classes
+
+        def place(row: tuple[str, ...]) -> tuple[int, float, str]:
+            number = re.search(r"-?\d+(\.\d+)?", row[0])
+            return classes.index(row[1]), float(number[0]) if number else 0.0, row[0]
+
+        pairs = sorted(self.trials.select("level", "ps").unique().iter_rows(), key=place)
+        return list(dict.fromkeys(level for level, _ in pairs))
+
+    @property
+    def name(self) -> str:
+        return self.key.manifest.name + " (synthetic data)" * self.key.manifest.synthetic
+
+    def subject_means(self, trials: pl.DataFrame, value: pl.Expr) -> Vector:
+        """One for each subject of the task; NaN for a subject that has none of these trials."""
+        means = dict(trials.group_by("subject").agg(value.mean().alias("mean")).iter_rows())
+        return np.array([means.get(subject, np.nan) for subject in self.subjects], dtype=np.float64)
+
+
+class Study(Labels):
+    def __init__(self, run: Run, task: str) -> None:
+        super().__init__(run.key(task))
+        self.run = run
+        self.results: dict[str, Result] = {r.track: r for r in run.results if r.task == task}
+        self.schemes = [scheme for scheme in SCHEMES if scheme in self.results]
+
+    def units(self, track: str) -> UnitConfusions:
+        units = self.results[track].per_unit
+        assert isinstance(units, UnitConfusions)
+        return units
+
+    @property
+    def caveats(self) -> list[str]:
+        note = self.run.facts[self.key.manifest.name].note
+        caveats = [f"Model: {note}"] if note else []
+        if any(result.transductive for result in self.results.values()):
+            caveats.append("Transductive: an answer depends on the subject's other test trials.")
+        return caveats + [f"{scheme}: {text}" for scheme in self.schemes for text in self.results[scheme].notes]
+
+    @cached_property
+    def answers(self) -> dict[str, pl.DataFrame]:
+        """For each scheme, one row for each trial and seed, with `truth` and `prediction`."""
+        predictions = self.run.predictions(self.key.manifest.name)
+        levels = self.trials.select("id", "level")
+        return {
+            scheme: with_truth(
+                expected(self.key, self.tracks[scheme]), self.tracks[scheme], predictions.filter(track=scheme)
+            ).join(levels, on="id", maintain_order="left")
+            for scheme in self.schemes
+        }
+
+    def title(self, text: str) -> str:
+        return f"{text}: {self.run.model} on {self.name}"

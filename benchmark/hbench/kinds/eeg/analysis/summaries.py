@@ -1,0 +1,70 @@
+"""Means and paired tests over subjects, and how they are written. NaN marks a subject that has no value."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hbench._util.wording import percent
+from hbench.core.results import Estimate
+from hbench.metrics.intervals import Vector, jackknife_of_mean
+from hbench.metrics.paired import compare_all
+
+PAIRED_COLUMNS = ("Difference", "95% interval", "p", "")
+SIGNIFICANCE = (0.05, 0.01, 0.001)
+
+
+@dataclass(frozen=True)
+class Paired:
+    """Student's paired test of the first less the second, over the subjects that have both."""
+
+    first: Vector
+    second: Vector
+    difference: float
+    half_width: float
+    p: float
+
+    @classmethod
+    def of(cls, first: Vector, second: Vector, family: int = 1) -> "Paired":
+        """Bonferroni's correction is for `family` tests."""
+        both = ~np.isnan(first + second)
+        first, second = first[both], second[both]
+        if not both.any():
+            return cls(first, second, np.nan, np.inf, 1.0)
+        test = compare_all([jackknife_of_mean(first), jackknife_of_mean(second)], family)
+        figures = (test.differences, test.half_widths, test.p_values)
+        return cls(first, second, *(float(matrix[0, 1]) for matrix in figures))
+
+    @property
+    def stars(self) -> str:
+        return "*" * sum(self.p < level for level in SIGNIFICANCE)
+
+    @property
+    def interval(self) -> str:
+        low, high = max(-1, self.difference - self.half_width), min(1, self.difference + self.half_width)
+        return f"{percent(low)} to {percent(high)}"
+
+    def cells(self) -> tuple[str, ...]:
+        """Under PAIRED_COLUMNS."""
+        if len(self.first) < 2:
+            return "", "too few subjects", "", ""
+        return f"{100 * self.difference:+.1f}", self.interval, p_text(self.p), self.stars
+
+
+def present(values: Vector) -> Vector:
+    return values[~np.isnan(values)]
+
+
+def mean_estimate(values: Vector, chance: float = 0.0) -> Estimate:
+    return jackknife_of_mean(present(values)).estimate(chance)
+
+
+def mean_text(values: Vector) -> str:
+    return percent(float(present(values).mean())) if len(present(values)) else ""
+
+
+def interval_text(estimate: Estimate) -> str:
+    return f"{percent(estimate.low)} to {percent(estimate.high)}"
+
+
+def p_text(p: float) -> str:
+    return f"{p:.4f}" if p >= 0.0001 else f"{max(p, 1e-99):.1e}"

@@ -1,0 +1,82 @@
+"""What is refused in the trials themselves, whatever file they came from. One subject is in memory at a time."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from hbench._util.errors import HbenchError, some_of, unknown_name
+from hbench.kinds.eeg import giveaways
+from hbench.kinds.eeg.duplicates import Copy, find_copies
+from hbench.kinds.eeg.own import scales
+from hbench.kinds.eeg.own.inputs import line
+from hbench.kinds.eeg.own.trials import Trials
+from hbench.kinds.reading.labels import WHERE
+from hbench.own.spec import EegSpec
+
+SHOWN = 8
+
+
+def check_trials(
+    spec: EegSpec,
+    trials: Trials,
+    labels: pl.DataFrame,
+    subjects: Iterable[tuple[str, NDArray[np.float32]]],
+    notes: list[str],
+) -> None:
+    """`labels` has the subjects one after another, as `subjects` gives them."""
+    screen, sizes = giveaways.Screen(), {}
+
+    def measured() -> Iterator[tuple[str, NDArray[np.float32]]]:
+        for subject, values in screen.watch(subjects):
+            sizes[subject] = scales.sizes_of(values)
+            yield subject, values
+
+    copies = find_copies(measured())
+    names = screen.names(trials.details)
+    _check_copies(spec, copies, dict(labels.group_by("subject").agg(WHERE).iter_rows()), notes)
+    _check_inputs(spec, trials, screen.found(labels), names)
+    odd = scales.odd_features(sizes, names) if trials.inputs == "features" else scales.odd_waveforms(sizes)
+    if evidence := some_of(odd):
+        found = f"Not all subjects are on one scale: {evidence}."
+        if spec.scales == "refuse":
+            raise HbenchError(
+                f"{found} Save them in one unit; MNE takes volts, and EEGLAB microvolts. If the difference is real, "
+                'set scales = "allow".'
+            )
+        notes.append(found)
+
+
+def _check_copies(spec: EegSpec, copies: list[Copy], places: Mapping[str, list[str]], notes: list[str]) -> None:
+    def named(copy: Copy) -> str:
+        pair = " and ".join(f"{places[subject][at]} of {subject}" for subject, at in (copy.original, copy.repeat))
+        return f"{pair} ({copy.evidence})"
+
+    for across, fault, remedy in (
+        (True, "One trial is in two subjects", "It would be on both sides of a split. Remove the copy."),
+        (False, "Trials repeat within a subject", "Keep each trial once, and one stage of processing in the folder."),
+    ):
+        if pairs := some_of((named(copy) for copy in copies if copy.across_subjects == across), 3):
+            if spec.copies != "allow":
+                raise HbenchError(f'{fault}: {pairs}. {remedy} If they are meant to be alike, set copies = "allow".')
+            notes.append(f"{fault}: {pairs}.")
+
+
+def _check_inputs(spec: EegSpec, trials: Trials, found: Mapping[int, str], names: list[str]) -> None:
+    key = "features" if trials.inputs == "features" else "channels"
+    trusted = {name.casefold() for name in spec.trusted}
+    for name in spec.trusted:
+        if name.casefold() not in map(str.casefold, names):
+            raise unknown_name("input to trust called", name, names)
+    if not (refused := {column: why for column, why in found.items() if names[column].casefold() not in trusted}):
+        return
+    rest = [name for column, name in enumerate(names) if column not in refused]
+    can_list = rest and "ch_names" in trials.details
+    remedy = f"Leave it out, with this in task.toml:\n{line(key, rest)}" if can_list else "Remove it from the data."
+    evidence = "".join(f"\n  {text}" for text in islice(giveaways.described(refused, names), SHOWN))
+    raise HbenchError(
+        f"A model would not be scored on EEG alone, because of {len(refused):,} of its {key}:{evidence}\n"
+        f"Only what truly is EEG may stay, by its name in `trusted`. {remedy}"
+    )

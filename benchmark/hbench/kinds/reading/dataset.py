@@ -1,0 +1,65 @@
+"""What the reader of each kind makes of a lab's files."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Literal, Protocol, TypeVar, cast
+
+import msgspec
+import polars as pl
+
+from hbench._util.errors import HbenchError
+from hbench._util.files import sha256_of
+from hbench._util.progress import with_progress
+from hbench.core.manifest import Fold, KindName, Track
+from hbench.core.task import Media
+
+T = TypeVar("T")
+FAULTS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Dataset:
+    key: pl.DataFrame
+    """Without folds."""
+    tracks: list[Track]
+    media: Callable[[], Media]
+    check: Callable[[list[str]], list[Fold]]
+    """Reads every recording, refuses what is wrong and draws the folds. It may add to the notes that it gets."""
+    notes: list[str] = field(default_factory=list)
+    """What was left out or merged."""
+    inputs: Literal["waveforms", "features"] | None = None
+    choices: dict[str, Any] = field(default_factory=dict)
+
+
+class Reader(Protocol):
+    def files(self, spec: Any, root: Path) -> Iterable[Path]:
+        """Every file that the task depends on, found without decoding a recording."""
+
+    def read(self, spec: Any, root: Path) -> Dataset: ...
+
+
+def reader(kind: KindName) -> Reader:
+    return cast(Reader, import_module(f"hbench.own.{kind}.reader"))
+
+
+def digest_of_named(paths: Mapping[str, Path], *settings: object) -> str:
+    """Covers which name has which content, so that swapping two files changes it, and how they are read."""
+    digests = {name: sha256_of(paths[name]) for name in with_progress(list(paths), "Checking files")}
+    return hashlib.sha256(msgspec.json.encode([digests, settings], order="sorted")).hexdigest()
+
+
+def readable(names: Iterable[str], read: Callable[[str], T]) -> Iterator[tuple[str, T]]:
+    """Each file that can be read. The faults of the others come at the end, together, so one run shows them."""
+    faults = []
+    for name in names:
+        try:
+            yield name, read(name)
+        except HbenchError as error:
+            faults.append(str(error))
+            if len(faults) == FAULTS_SHOWN:
+                break
+    if faults:
+        raise HbenchError("\n".join(faults))

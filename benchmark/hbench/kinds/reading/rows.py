@@ -1,0 +1,84 @@
+"""A task's table under hbench's column names, with each row's place and each file found."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
+from pathlib import Path
+
+import polars as pl
+
+from hbench._util.errors import HbenchError, some_of, unknown_name
+from hbench.formats.tables import ROW, read_table
+from hbench.kinds.reading.labels import WHERE, require_filled
+from hbench.kinds.reading.names import words_of
+from hbench.kinds.reading.paths import Finder, where_paths_start
+
+
+def their_names(renamed: Mapping[str, str], ours: Sequence[str]) -> dict[str, str]:
+    """For each of our columns, its name in the lab's file, in lower case. `renamed` is the task's `columns`."""
+    for name in renamed:
+        if name not in ours:
+            raise unknown_name("key in `columns` called", name, ours)
+    names = {name: renamed.get(name, name).strip().lower() for name in ours}
+    # A column that was given another job no longer does the one that its name suggests.
+    taken = {names[name] for name in renamed}
+    if len(taken) < len(renamed) or "" in taken:
+        raise HbenchError("Each key in `columns` needs a column of its own. Check the task.toml.")
+    return {name: theirs for name, theirs in names.items() if name in renamed or theirs not in taken}
+
+
+def read_rows(path: Path, renamed: Mapping[str, str], required: Sequence[str], optional: Sequence[str]) -> pl.DataFrame:
+    names = their_names(renamed, [*required, *optional])
+    if lost := [name for name in required if name not in names]:
+        raise HbenchError(f"`columns` gives `{lost[0]}` another job, so it must name a column for `{lost[0]}` too.")
+    needed = [theirs for name, theirs in names.items() if name in required or name in renamed]
+    table = read_table(path, needed, [*names.values(), *names])
+    replaced = [name for name in renamed if name in table.columns and name not in names.values()]
+    table = table.drop(replaced).rename({theirs: name for name, theirs in names.items()}, strict=False)
+    texts = [name for name in names if name in table.columns and name not in ("file", "vision")]
+    table = table.with_columns(pl.col(name).str.normalize("NFC").str.replace_all("\u00a0", " ") for name in texts)
+    return table.with_columns(pl.concat_str(pl.lit(f"{path.name} row "), ROW).alias(WHERE))
+
+
+def note_unused(rows: pl.DataFrame, used: Sequence[str], notes: list[str]) -> None:
+    """A column that was meant to keep the folds apart is never passed over for its spelling."""
+    unused = [name for name in rows.columns if name not in (*used, ROW, WHERE)]
+    for ours in (name for name in ("group", "rater") if name in used and name not in rows.columns):
+        for theirs in unused:
+            stem = re.sub(r"s? ?(ids?|names?|number|num|no|nr|code)?$", "", words_of(theirs), count=1)
+            if sorted(stem) == sorted(ours) or SequenceMatcher(None, stem, ours).ratio() > 0.85:
+                raise HbenchError(
+                    f"The table has no `{ours}`, but it has {theirs!r}. If that is the {ours}, add to task.toml: "
+                    f"columns = {{ {ours} = {json.dumps(theirs, ensure_ascii=False)} }}. If not, rename the column."
+                )
+    if unused:
+        notes.append(f"Columns not used: {some_of(unused, 8)}. The task reads {', '.join(used)}; see `columns`.")
+
+
+def with_files_found(rows: pl.DataFrame, column: str, root: Path) -> pl.DataFrame:
+    """The column's paths as they are spelt on the disk, from `root`."""
+    if column == "file":
+        require_filled(rows, [column])
+    finder = Finder(root)
+    names = {typed: finder.name_of(typed) for typed in rows[column].drop_nulls().unique()}
+    if lost := [typed for typed, name in names.items() if name is None or not (root / name).is_file()]:
+        missing = rows.filter(pl.col(column).is_in(lost)).unique(column, keep="first", maintain_order=True)
+        places = some_of(f"{typed} ({where})" for typed, where in missing[column, WHERE].rows())
+        raise HbenchError(f"Missing: {places}. {where_paths_start(root, missing[column][0])}")
+    return rows.with_columns(pl.col(column).replace(names)) if names else rows
+
+
+def places_of(rows: pl.DataFrame, column: str = "file") -> dict[str, str]:
+    """For a message: each file with the first row that names it."""
+    first = rows.drop_nulls(column).unique(column, keep="first", maintain_order=True)
+    return {name: name if where == name else f"{name} ({where})" for name, where in first[column, WHERE].rows()}
+
+
+def require_one(rows: pl.DataFrame, column: str, remedy: str) -> None:
+    """Refuses a file that has two values in the column."""
+    if len(torn := rows.filter(pl.col(column).n_unique().over("file") > 1)):
+        name = torn["file"][0]
+        values = torn.filter(pl.col("file") == name).unique(column, keep="first", maintain_order=True)
+        places = " and ".join(f"{value!r} in {where}" for value, where in values[column, WHERE].rows()[:2])
+        raise HbenchError(f"{name} has the {column} {places}{remedy}")
