@@ -1,6 +1,8 @@
 """The built-in models. They are named as text, so that listing them imports none."""
 
-from hbench.core.registry import BuiltIn
+from dataclasses import replace
+
+from hbench import BuiltIn
 
 _RANDOM = "hbench_baselines.random_model"
 _RETRIEVAL = "hbench_baselines.retrieval"
@@ -8,7 +10,7 @@ _TOUCH = "hbench_baselines.touch"
 _EEG = "hbench_baselines.eeg"
 _TORCH = "baselines"
 
-MODELS = [
+_MODELS = [
     BuiltIn(
         "random",
         "Random answers, which score chance",
@@ -86,3 +88,4 @@ MODELS = [
         wraps_networks=True,
     ),
 ]
+MODELS = [replace(model, caches_by_content=True) for model in _MODELS]

@@ -12,8 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from hbench._util.files import atomic
-from hbench._util.home import home
+from hbench.sdk import atomic, home
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import torch
 
-from hbench._util.errors import HbenchError
+from hbench import HbenchError
 
 
 def free_gpu_memory(device: torch.device) -> int:

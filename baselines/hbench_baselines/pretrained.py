@@ -15,8 +15,8 @@ import transformers
 from safetensors import SafetensorError
 from transformers.utils import logging
 
-from hbench._util.errors import HbenchError, some_of
-from hbench._util.progress import console
+from hbench import HbenchError
+from hbench.sdk import console, some_of
 from hbench_baselines.gpu_memory import require_gpu_memory, weight_bytes
 from hbench_baselines.torch_support import downloading
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hbench.core.inputs import Signal
+from hbench import Signal
 
 if TYPE_CHECKING:
     from PIL.Image import Image

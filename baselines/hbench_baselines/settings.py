@@ -5,7 +5,8 @@ from typing import Annotated, TypeVar
 
 import msgspec
 
-from hbench._util.errors import HbenchError, unknown_name
+from hbench import HbenchError
+from hbench.sdk import unknown_name
 
 T = TypeVar("T")
 S = TypeVar("S", bound=msgspec.Struct)

@@ -7,7 +7,8 @@ from typing import TypeVar
 
 import torch
 
-from hbench._util.errors import HbenchError, UnavailableError
+from hbench import HbenchError
+from hbench.sdk import UnavailableError
 
 T = TypeVar("T")
 CPU_BATCH = 8  # Its activations fit a processor's cache better than a whole batch's.

@@ -1,31 +1,27 @@
-"""Paired tests between runs or submissions, corrected for the number of comparisons shown."""
+"""Paired tests and ranks among runs or submissions, by the same tests as the leaderboard's."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from math import comb
-from os import PathLike
-from pathlib import Path
 
-from hbench._util.errors import HbenchError, some_of, unknown_name
-from hbench._util.wording import percent
-from hbench.core.results import Result
+from hbench._util.errors import HbenchError
+from hbench.core.data_version import DataVersion
 from hbench.formats.rendering import Cell, Table
-from hbench.kinds.tracks import names_track
-from hbench.metrics.intervals import jackknife
-from hbench.metrics.paired import ROUNDING, compare_all
-from hbench.runs.run import Run, load_run
-from hbench.submissions.format import INDEX, Submission
-from hbench.submissions.reading import read_submission
-from hbench.submissions.standings import Division
+from hbench.metrics.catalog import find_metric
+from hbench.metrics.paired import ALPHA
+from hbench.submissions.contenders import Contender, Source, contenders_of
+from hbench.submissions.standings import paired_tests, rank_text
 
-Source = Run | Submission | str | PathLike[str]
+METHOD = (
+    "Low and High bound A - B at 95%, paired over each track's units. Among more than two models, they and p are "
+    "corrected by Holm's step-down over each model's own comparisons."
+)
 
 
 @dataclass(frozen=True)
 class Difference:
-    """The first model's score less the second's, as fractions. All intervals of a comparison hold at once."""
+    """The first model's score less the second's. With too few units, there is no interval and no p-value."""
 
     task: str
     track: str
@@ -35,150 +31,111 @@ class Difference:
     first_score: float
     second_score: float
     difference: float
-    low: float
-    high: float
-    p_value: float
+    low: float | None
+    high: float | None
+    p_value: float | None
 
     @property
     def better(self) -> str | None:
         """None if the two cannot be told apart."""
-        if self.low > ROUNDING:
-            return self.first
-        return self.second if self.high < -ROUNDING else None
+        if self.p_value is None or self.p_value >= ALPHA:
+            return None
+        return self.first if find_metric(self.metric).advantage(self.difference) > 0 else self.second
+
+
+@dataclass(frozen=True)
+class Rank:
+    """The range that holds for this model at 95%, among those compared."""
+
+    task: str
+    track: str
+    metric: str
+    model: str
+    score: float
+    best: int
+    worst: int
 
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
     differences: list[Difference]
     notes: list[str]
+    ranks: list[Rank]
 
     def table(self) -> Table:
-        rows: list[list[Cell]] = [
-            [
-                *(d.task, d.track, d.metric, d.first, d.second, percent(d.first_score), percent(d.second_score)),
-                *(f"{100 * points:+.1f}" for points in (d.difference, d.low, d.high)),
-                float(f"{d.p_value:.2g}"),
-                {d.first: "A", d.second: "B", None: "unclear"}[d.better],
-            ]
-            for d in self.differences
-        ]
-        count = len(rows)
-        method = "Low and High bound A - B at 95%, paired over each track's units."
-        method += f" They and p are corrected for these {count} comparisons (Bonferroni)." * (count > 1)
         columns = ("Task", "Track", "Metric", "A", "B", "A %", "B %", "A - B", "Low", "High", "p", "Better")
-        return Table("Paired comparisons", columns, rows, [method, *self.notes])
+        return Table("Paired comparisons", columns, list(map(_row, self.differences)), [METHOD, *self.notes])
+
+    def tables(self) -> list[Table]:
+        """With the ranks, where any track has more than two models."""
+        if len(self.ranks) == 2 * len(self.differences) and len({rank.model for rank in self.ranks}) == 2:
+            return [self.table()]
+        rows = [
+            (r.task, r.track, r.metric, r.model, find_metric(r.metric).text(r.score), rank_text((r.best, r.worst)))
+            for r in self.ranks
+        ]
+        return [self.table(), Table("Ranks", ("Task", "Track", "Metric", "Model", "Score %", "Rank"), rows)]
 
     def __repr__(self) -> str:
-        return self.table().markdown()
+        return "\n".join(table.markdown() for table in self.tables())
 
     def _repr_html_(self) -> str:
-        return self.table().html()
-
-
-@dataclass(frozen=True)
-class _Contender:
-    name: str
-    result: Result
-    division: Division
-    remarks: list[str]
+        return "\n".join(table.html() for table in self.tables())
 
 
 def compare(
     *sources: Source, tasks: Sequence[str] = (), tracks: Sequence[str] = (), metric: str | None = None
 ) -> Comparison:
-    """Every pair of models, on each track that they share. By default, by the track's ranking metric."""
-    contenders = _chosen(list(_contenders(sources)), tasks, tracks, metric)
-    groups: dict[tuple[object, ...], list[_Contender]] = defaultdict(list)
-    for contender in contenders:
-        result = contender.result
-        groups[result.task, result.track, result.version, result.digest, result.media_digest].append(contender)
-    versions = Counter((task, track) for task, track, *_ in groups)
+    """Every pair of models, on each track that they share. By default, by the first metric that all of them have."""
+    groups: dict[tuple[DataVersion, str], list[Contender]] = defaultdict(list)
+    for contender in contenders_of(sources, tasks, tracks, metric, fewest=2):
+        groups[contender.result.data, contender.result.track].append(contender)
+    versions = Counter((data.task, track) for data, track in groups)
     mixed = list(dict.fromkeys(task for (task, _), count in versions.items() if count > 1))
     notes = [f"Results on {task} with different versions or digests are not compared." for task in mixed]
-    shared = [_told_apart(group) for group in groups.values() if len(group) > 1]
-    if not shared:
+    if not (shared := [_told_apart(group) for group in groups.values() if len(group) > 1]):
         cause = " ".join(notes) or "No two of these have a task and a track in common."
         raise HbenchError(f"{cause} Evaluate the models on the same task, with the same hbench.")
-    family = sum(comb(len(group), 2) for group in shared)
     notes += [f"{c.name} on {c.result.task}: {remark}" for group in shared for c in group for remark in c.remarks]
     notes += [f"{group[0].result.task} is synthetic." for group in shared if group[0].result.synthetic]
-    differences = [difference for group in shared for difference in _differences(group, metric, family)]
-    return Comparison(differences, list(dict.fromkeys(notes)))
+    found = [finding for group in shared for finding in _tested(group, metric or _common_metric(group))]
+    differences, ranks = [f for f in found if isinstance(f, Difference)], [f for f in found if isinstance(f, Rank)]
+    return Comparison(differences, list(dict.fromkeys(notes)), ranks)
 
 
-def _load(source: Source) -> Run | Submission:
-    if isinstance(source, Run | Submission):
-        return source
-    return read_submission(Path(source).absolute()) if Path(source, INDEX).exists() else load_run(source)
-
-
-def _contenders(sources: Sequence[Source]) -> Iterator[_Contender]:
-    loaded = {(one.path if isinstance(one, Run) else one.folder).resolve(): one for one in map(_load, sources)}
-    if len(loaded) < 2:
-        raise HbenchError("Give at least two different runs or submissions to compare.")
-    own_names = [one.model if isinstance(one, Run) else one.name for one in loaded.values()]
-    choices = (own_names, [path.name for path in loaded], [str(path) for path in loaded])
-    for place, one in enumerate(loaded.values()):
-        name = next(names[place] for names in choices if names.count(names[place]) == 1)
-        if isinstance(one, Run):
-            results = [(result, one.facts[result.task], one.plan.external, False) for result in one.results]
-        else:
-            results = [(r, e.facts, e.external, one.was_trained_on(e.task)) for e in one.entries for r in e.results]
-        for result, facts, external, trained_on_data in results:
-            remarks = [remark for remark in (facts.note, "Made outside the evaluator." * external) if remark]
-            yield _Contender(name, result, Division(result.mode, trained_on_data, result.transductive), remarks)
-
-
-def _chosen(
-    contenders: list[_Contender], tasks: Sequence[str], tracks: Sequence[str], metric: str | None
-) -> list[_Contender]:
-    def check(what: str, requests: Sequence[str], known: list[str]) -> None:
-        for request in requests:
-            if request not in known:
-                raise unknown_name(f"{what} in these results called", request, dict.fromkeys(known))
-
-    results = [contender.result for contender in contenders]
-    check("task", tasks, [result.task for result in results])
-    check("track", tracks, [name for result in results for name in (result.track, result.track.partition("@")[0])])
-    check("metric", [metric] if metric else [], [name for result in results for name in result.metrics])
-    return [
-        contender
-        for contender, result in zip(contenders, results, strict=True)
-        if (not tasks or result.task in tasks)
-        and (not tracks or any(names_track(request, result.track) for request in tracks))
-        and (not metric or metric in result.metrics)
+def _row(d: Difference) -> list[Cell]:
+    text = find_metric(d.metric).text
+    signed = [
+        "" if gap is None else f"{'-' if gap < 0 else '+'}{text(abs(gap))}" for gap in (d.difference, d.low, d.high)
     ]
+    better = {d.first: "A", d.second: "B", None: "too few units" if d.p_value is None else "unclear"}[d.better]
+    p = None if d.p_value is None else float(f"{d.p_value:.2g}")
+    return [d.task, d.track, d.metric, d.first, d.second, text(d.first_score), text(d.second_score), *signed, p, better]
 
 
-def _told_apart(group: list[_Contender]) -> list[_Contender]:
+def _told_apart(group: list[Contender]) -> list[Contender]:
     """Where the models had different advantages, their names say so."""
     if len({contender.division for contender in group}) == 1:
         return group
     return [replace(contender, name=f"{contender.name} ({contender.division.label})") for contender in group]
 
 
-def _differences(group: list[_Contender], metric: str | None, family: int) -> Iterator[Difference]:
-    first = group[0].result
-    if any(contender.result.per_unit.names != first.per_unit.names for contender in group):
-        raise HbenchError(
-            f"{some_of(c.name for c in group)} do not score the same units of {first.task}, so one was edited. "
-            "Make it again."
-        )
-    metric = metric or first.ranking_metric
-    scores = [jackknife(contender.result.per_unit, metric) for contender in group]
-    tests = compare_all(scores, family)
+def _common_metric(group: list[Contender]) -> str:
+    for name in group[0].result.metrics:
+        if all(name in contender.result.metrics for contender in group):
+            return name
+    raise HbenchError(f"The results on {group[0].result.task} have no metric in common. Name one with --metric.")
+
+
+def _tested(group: list[Contender], name: str) -> Iterator[Difference | Rank]:
+    metric, tests = find_metric(name), paired_tests([(c.name, c.result) for c in group], name)
+    place, scores = (group[0].result.task, group[0].result.track, name), [c.result.metrics[name].value for c in group]
+    half_widths, span = tests.half_widths(tests.pair_corrections), metric.bounds[1] - metric.bounds[0]
     for a, b in combinations(range(len(group)), 2):
-        difference, half = float(tests.differences[a, b]), float(tests.half_widths[a, b])
-        yield Difference(
-            task=first.task,
-            track=first.track,
-            metric=metric,
-            first=group[a].name,
-            second=group[b].name,
-            first_score=scores[a].value,
-            second_score=scores[b].value,
-            difference=difference,
-            low=max(-1.0, difference - half),
-            high=min(1.0, difference + half),
-            p_value=float(tests.p_values[a, b]),
-        )
+        gap, half = float(tests.differences[a, b]), float(half_widths[a, b])
+        p = min(1.0, float(tests.p_values[a, b] * tests.pair_corrections[a, b]))
+        test = (max(-span, gap - half), min(span, gap + half), p) if tests.levels else (None, None, None)
+        yield Difference(*place, group[a].name, group[b].name, scores[a], scores[b], gap, *test)
+    ranked = zip(group, scores, tests.rank_ranges(metric.higher_is_better), strict=True)
+    for contender, score, ranks in sorted(ranked, key=lambda row: -metric.advantage(row[1])):
+        yield Rank(*place, contender.name, score, *ranks)

@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from hbench.core.manifest import Manifest
-from hbench.kinds import KINDS
-from hbench.submissions.report import Status
-from hbench.submissions.standings import Division, Standing
+from msgspec.structs import astuple
+
+from hbench.sdk import Division, EegDetails, Manifest, Standing, Status, find_kind
 from hbench_leaderboard.axes import Axis, score_axis
 from hbench_leaderboard.marks import Mark
 from hbench_leaderboard.wording import capitalised
@@ -103,11 +102,18 @@ def board_of(manifest: Manifest, rows: list[Row]) -> Board:
     rows = [row for group in groups for row in group.rows]
     lines = [Line(letter, *line) for letter, line in zip(LINE_LETTERS, _references(manifest, rows), strict=False)]
     axis = axis_of(rows, lines)
-    return Board(groups, rows, KINDS[manifest.kind].metrics, rows[0].score.chance, lines, axis)
+    return Board(
+        groups,
+        rows,
+        tuple(metric.name for metric in find_kind(manifest.kind).all_metrics()),
+        rows[0].score.chance,
+        lines,
+        axis,
+    )
 
 
 def axis_of(rows: Iterable[Row], lines: Iterable[Line] = ()) -> Axis:
-    spanned = [value for row in rows for value in (row.score.low, row.score.high, row.score.chance)]
+    spanned = [value for row in rows for value in astuple(row.score) if value is not None]
     return score_axis(spanned + [line.value for line in lines])
 
 
@@ -130,7 +136,7 @@ def _references(manifest: Manifest, rows: list[Row]) -> Iterator[tuple[str, floa
         if (figure.track, figure.metric) == (track, metric) and abs(figure.value - first.score.chance) > 5e-4:
             yield figure.label, figure.value, figure.source
     if first.trusted and "control" in first.result.details:
-        control = first.result.details["control"][metric]["value"]
+        control = first.result.details_as(EegDetails)["control"][metric].value
         yield "The same reports without EEG", control, "The commonest of each subject's first reports."
     for row in filter(_is_reference, rows):
         yield row.submission.name, row.score.value, row.note or "Supervised"

@@ -4,10 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
-from hbench.core import registry
-from hbench.core.manifest import Manifest
-from hbench.submissions.reading import read_submissions
-from hbench.submissions.report import read_report
+from hbench.sdk import Manifest, read_report, read_submissions, tasks
 from hbench_leaderboard.comparison import comparison_files
 from hbench_leaderboard.content import gather
 from hbench_leaderboard.downloads import download_files
@@ -23,7 +20,7 @@ def build_site(
     """By default, for every installed task."""
     check_replaceable(out)
     if manifests is None:
-        manifests = [task.manifest for task in registry.tasks().values()]
+        manifests = [task.manifest for task in tasks().values()]
     site = gather(read_submissions(submissions), manifests, read_report(verification) if verification else None)
     write_folder(out, chain(_static_files(), comparison_files(site), download_files(site), page_files(site)))
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hbench.core.results import Result, UnitConfusions
-from hbench.metrics.intervals import confusion_matrix, unit_values
+from hbench import Result
+from hbench.sdk import UnitConfusions, confusion_matrix, unit_values
 from hbench_leaderboard.axes import Axis, score_axis, time_axis
 from hbench_leaderboard.boards import Board, Row
 

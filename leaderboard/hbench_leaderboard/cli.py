@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hbench._util.errors import HbenchError
+from hbench import HbenchError
 
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True, help="Build or preview the leaderboard's site.")

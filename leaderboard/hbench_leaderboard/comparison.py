@@ -5,18 +5,15 @@ deviations, and the browser subtracts two of them. The files are scripts, becaus
 """
 
 import json
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from hbench._util.wording import percent
 
-from hbench.metrics.intervals import Jackknife, jackknife
-from hbench.metrics.paired import ROUNDING, compare_all
+from hbench.sdk import ROUNDING, Jackknife, jackknife, percent
 from hbench_leaderboard.boards import Row
 from hbench_leaderboard.content import ModelView, Site
-from hbench_leaderboard.wording import metric_name, track_name
+from hbench_leaderboard.wording import metric_name
 
 
 def comparison_files(site: Site) -> Iterator[tuple[str, str]]:
@@ -26,9 +23,7 @@ def comparison_files(site: Site) -> Iterator[tuple[str, str]]:
         sizes |= {len(level) for result in results for level in result["levels"]}
         content = {"id": model.submission.id, "name": model.submission.name, "results": results}
         yield f"compare/{model.submission.id}.js", f"receiveModel({json.dumps(content, separators=(',', ':'))});\n"
-    # Two models have no more pairs of results than the larger of them has with itself.
-    most = max((sum(n * n for n in Counter(row.place for row in m.rows).values()) for m in site.models), default=0)
-    factors = {size: [_factor(size, family) for family in range(1, most + 1)] for size in sorted(sizes)}
+    factors = {size: _factor(size) for size in sorted(sizes)}
     yield "compare.js", f"const FACTORS = {json.dumps(factors)};\nconst ROUNDING = {ROUNDING};\n"
 
 
@@ -39,24 +34,24 @@ def rival_of(site: Site, model: ModelView | None = None) -> str:
     return next((other.id for other in others if model is None or other is not model.submission), "")
 
 
-def _factor(clusters: int, family: int) -> float:
-    """The half-width that `compare_all` gives to a standard error of one."""
-    pair = [Jackknife(0, (np.eye(1, clusters)[0],)), Jackknife(0, (np.zeros(clusters),))]
-    return float(compare_all(pair, family).half_widths[0, 1])
+def _factor(clusters: int) -> float:
+    """The half-width of a standard error of one."""
+    return Jackknife(0, (np.eye(1, clusters)[0],)).half_width()
 
 
 def _result(site: Site, row: Row) -> dict[str, Any]:
     result = row.result
-    levels = jackknife(result.per_unit, result.ranking_metric).levels if row.trusted else ()
+    spread = jackknife(result.per_unit, result.ranking_metric) if row.trusted else Jackknife(0, ())
     return {
         "place": json.dumps(row.place),
         "task": site.tasks[result.task].manifest.title if result.task in site.tasks else result.task,
-        "track": track_name(result.track),
+        "track": site.track_name(result.track),
         "metric": metric_name(result.ranking_metric),
         "value": row.score.value,
         "score": percent(row.score.value),
         "aboveChance": row.above_chance,
         "marks": [vars(mark) for mark in row.marks],
         "note": row.note,
-        "levels": [level.round(9).tolist() for level in levels],
+        "levels": [level.round(9).tolist() for level in spread.levels],
+        "unseen": spread.unseen_variance,
     }

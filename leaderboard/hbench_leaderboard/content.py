@@ -8,27 +8,38 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from hbench._util.errors import HbenchError, some_of
-from hbench._util.progress import say
-from hbench.core.manifest import Manifest, Track
-from hbench.kinds.scoring import with_notes
-from hbench.kinds.tracks import all_tracks
-from hbench.runs.score_tables import task_remarks
-from hbench.submissions.format import Entry, Submission
-from hbench.submissions.report import Report
-from hbench.submissions.standings import standings
+from hbench import HbenchError
+from hbench.sdk import (
+    Entry,
+    Manifest,
+    Protocol,
+    Report,
+    Submission,
+    Track,
+    find_kind,
+    say,
+    some_of,
+    standings,
+    task_remarks,
+    with_notes,
+)
 from hbench_leaderboard.boards import Board, Place, Row, board_of
 from hbench_leaderboard.charts import confusions
 from hbench_leaderboard.marks import MARKS, Mark, is_current, marks_of
 from hbench_leaderboard.reported import Reported, reported_on
+from hbench_leaderboard.wording import capitalised
 
 
 @dataclass(frozen=True)
 class TrackView:
-    track: Track
+    protocol: Protocol
     boards: list[Board]
     """One for each version and digest, the current ones first."""
     reported: Reported | None
+
+    @property
+    def track(self) -> Track:
+        return self.protocol.track
 
     @property
     def current(self) -> Board | None:
@@ -71,6 +82,12 @@ class Site:
     verified: bool
     """Whether the build had a report of verification."""
 
+    def track_name(self, track: str) -> str:
+        labels = (
+            view.protocol.label for task in self.tasks.values() for view in task.tracks if view.track.name == track
+        )
+        return next(labels, capitalised(track))
+
     def suite(self, name: str | None) -> list[TaskView]:
         return [task for task in self.tasks.values() if task.manifest.suite == name]
 
@@ -88,8 +105,8 @@ def gather(submissions: Sequence[Submission], manifests: Sequence[Manifest], rep
         by_track[row.result.task, row.result.track].append(row)
     tasks = {}
     for manifest in manifests:
-        views = [_track(manifest, track, by_track[manifest.name, name]) for name, track in all_tracks(manifest).items()]
-        shown = [view for view in views if view.track in manifest.tracks or view.boards or view.reported]
+        views = [_track(manifest, one, by_track[manifest.name, name]) for name, one in _protocols(manifest).items()]
+        shown = [view for view in views if view.protocol.by_default or view.boards or view.reported]
         tasks[manifest.name] = TaskView(manifest, shown)
     by_name = sorted(submissions, key=lambda submission: submission.name.casefold())
     return Site(tasks, [ModelView(s, by_model[s.id]) for s in by_name], rows, report is not None)
@@ -103,6 +120,10 @@ def marks_among(rows: Iterable[Row]) -> list[Mark]:
 def remarks_on(rows: Iterable[Row]) -> Sequence[str]:
     """What the terminal prints under an entry's table. The model's own note has its place above the scores."""
     return task_remarks([row.result for row in rows])
+
+
+def _protocols(manifest: Manifest) -> dict[str, Protocol]:
+    return find_kind(manifest.kind).tracks(manifest)
 
 
 def _check_shape(submission: Submission, entry: Entry) -> None:
@@ -133,8 +154,9 @@ def _rows(submissions: Sequence[Submission], manifests: Sequence[Manifest], repo
                 _check_shape(submission, entry)
     rows = []
     for ranking in standings(submissions, manifests, unverified):
-        manifest = known.get(ranking.task)
-        track = all_tracks(manifest).get(ranking.track) if manifest else None
+        manifest = known.get(ranking.data.task)
+        protocol = _protocols(manifest).get(ranking.track) if manifest else None
+        track = protocol.track if protocol else None
         rivals = sum(standing.ranks is not None for standing in ranking.standings)
         for standing in ranking.standings:
             status = (statuses[standing.submission.id, standing.entry.stem] or "not verified") if report else None
@@ -153,11 +175,11 @@ def _rows(submissions: Sequence[Submission], manifests: Sequence[Manifest], repo
     return rows
 
 
-def _track(manifest: Manifest, track: Track, rows: list[Row]) -> TrackView:
+def _track(manifest: Manifest, protocol: Protocol, rows: list[Row]) -> TrackView:
     by_version = defaultdict(list)
     for row in rows:
         by_version[row.place].append(row)
     boards = [board_of(manifest, members) for members in by_version.values()]
     # Until a task's media is pinned, several boards may be current. The first stands for the task elsewhere.
     boards.sort(key=lambda board: (not board.current, -sum(row.ranks is not None for row in board.rows)))
-    return TrackView(track, boards, reported_on(manifest, track.name))
+    return TrackView(protocol, boards, reported_on(manifest, protocol.track.name))

@@ -6,8 +6,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from hbench._util.documents import FORMAT_VERSION, to_json
-from hbench.formats.rendering import Table
+from hbench.sdk import Table, to_json
 from hbench_leaderboard.boards import Row
 from hbench_leaderboard.content import Site
 
@@ -33,7 +32,7 @@ def _files(stem: str, rows: Sequence[Row]) -> Iterator[tuple[str, str]]:
         results.append(dict(zip(COLUMNS, facts, strict=True)) | {"metrics": row.result.metrics})
         lines += [(*facts, metric, *asdict(estimate).values()) for metric, estimate in row.result.metrics.items()]
     yield f"{stem}.csv", Table("Results", (*COLUMNS, "metric", *ESTIMATE), lines).csv()
-    yield f"{stem}.json", to_json({"format_version": FORMAT_VERSION, "hbench": version("hbench"), "results": results})
+    yield f"{stem}.json", to_json({"format_version": 1, "hbench": version("hbench"), "results": results})
 
 
 def _facts(row: Row) -> tuple[Any, ...]:

@@ -4,16 +4,14 @@ import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
-from hbench._util.documents import FORMAT_VERSION, Record, read_document, write_document
-from hbench._util.errors import HbenchError, some_of
-from hbench._util.files import atomic, remove
+from hbench import HbenchError
+from hbench.sdk import Document, atomic, read_document, remove, some_of, write_document
 
 INVENTORY = ".hbench-site.json"
 FILE_MANAGERS = {".DS_Store", "Thumbs.db"}
 
 
-class Inventory(Record, kw_only=True, frozen=True):
-    format_version: int = FORMAT_VERSION
+class Inventory(Document, kw_only=True, frozen=True):
     files: list[str]
 
 

@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-from hbench.core.manifest import Manifest
-from hbench.core.results import Result
-from hbench.submissions.report import Status
-from hbench.submissions.standings import Division, Standing
+from hbench import Result
+from hbench.sdk import Division, Manifest, Standing, Status
 
 
 @dataclass(frozen=True)
@@ -59,12 +57,7 @@ MARKS = (
 
 def is_current(result: Result, manifest: Manifest | None) -> bool:
     """A task that has no pinned digest yet is known by its version alone."""
-    return (
-        manifest is not None
-        and result.version == manifest.version
-        and manifest.key_digest in (None, result.digest)
-        and manifest.media_digest in (None, result.media_digest)
-    )
+    return manifest is not None and result.data.satisfies(manifest.pinned)
 
 
 def marks_of(standing: Standing, division: Division, manifest: Manifest | None, status: Status | None) -> list[Mark]:

@@ -2,14 +2,11 @@
 
 from collections.abc import Iterator
 from importlib.metadata import version
+from pathlib import Path
 
-from hbench._util.wording import counted, percent, plural
 from jinja2 import Environment
 
-from hbench._util.documents import to_json
-from hbench._util.progress import with_progress
-from hbench._util.templating import templates
-from hbench.kinds import KINDS
+from hbench.sdk import all_kinds, counted, duration, percent, plural, templates, to_json, with_progress
 from hbench_leaderboard import charts, wording
 from hbench_leaderboard.boards import axis_of
 from hbench_leaderboard.comparison import rival_of
@@ -32,17 +29,16 @@ def page_files(site: Site) -> Iterator[tuple[str, str]]:
 
 
 def _environment(site: Site) -> Environment:
-    environment = templates("hbench_leaderboard")
-    words = (wording.capitalised, wording.duration, wording.metric_name, wording.rough_count)
+    environment = templates(Path(__file__).with_name("templates"))
+    words = (wording.capitalised, duration, wording.metric_name, wording.rough_count)
     drawings = (charts.confusions, charts.cost_chart, charts.subject_chart, axis_of)
-    helpers = (wording.track_name, counted, percent, plural, to_json, marks_among, remarks_on)
+    helpers = (site.track_name, counted, percent, plural, to_json, marks_among, remarks_on)
     environment.filters |= {function.__name__: function for function in (*words, *drawings, *helpers)}
     environment.globals |= {
         "site": site,
         "version": version("hbench"),
         "rival_of": rival_of,
-        "KINDS": KINDS,
-        "KIND_NAMES": wording.KIND_NAMES,
+        "KINDS": all_kinds(),
         "MARKS": MARKS,
     }
     return environment

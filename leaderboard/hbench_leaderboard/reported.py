@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from hbench.core.manifest import Manifest
+from hbench.sdk import Manifest
 from hbench_leaderboard.axes import Axis, score_axis
 
 

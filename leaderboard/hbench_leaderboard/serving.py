@@ -5,7 +5,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from hbench._util.errors import HbenchError
+from hbench import HbenchError
 from hbench_leaderboard.folder import INVENTORY
 
 LOOPBACK = "127.0.0.1"

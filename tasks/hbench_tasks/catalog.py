@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from hbench.core.task import Task
+from hbench import Task
 
 
 def _task(folder: str, name: str, importer: str, auditor: str | None = None) -> Task:

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable
 
-from hbench._util.wording import counted
+from msgspec import Struct
 
-from hbench._util.shuffling import shuffled
-from hbench.core.manifest import Finding, Manifest
-from hbench.own.loading import find_task
+from hbench.sdk import Finding, Manifest, counted, find_task, shuffled
 
 DEV_SHARE = 0.2
+
+
+class Sibling(Struct):
+    sibling: str
+    """The task that has the rest of the data set."""
 
 
 def dev_groups(groups: Iterable[str]) -> set[str]:
@@ -18,8 +21,7 @@ def dev_groups(groups: Iterable[str]) -> set[str]:
 
 
 def shared_with_sibling(manifest: Manifest, unit: str, members: Callable[[Manifest], Iterable[str]]) -> Finding:
-    """`choices["sibling"]` names the task that has the rest of the data set."""
-    sibling = find_task(manifest.choices["sibling"]).manifest
+    sibling = find_task(manifest.choices_as(Sibling).sibling).manifest
     theirs = set(members(sibling))
     shared = len(theirs.intersection(members(manifest)))
     return Finding(

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from hbench._util.extras import needs_extra
-from hbench._util.progress import with_progress
+from hbench.sdk import needs_extra, with_progress
 
 BATCH = 32
 

@@ -4,9 +4,8 @@ import filecmp
 from collections import defaultdict
 from pathlib import Path
 
-from hbench._util.errors import HbenchError, UnavailableError
-from hbench._util.folders import walk
-from hbench._util.home import mirror
+from hbench import HbenchError
+from hbench.sdk import UnavailableError, mirror, walk
 
 
 def files_by_name(folder: Path) -> dict[str, list[Path]]:

@@ -4,10 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from hbench._util.documents import Record, read_document
-from hbench._util.errors import UnavailableError, some_of
-from hbench._util.files import sha256_of
-from hbench.data.upstream import Upstream, fetch, on_github
+from hbench.sdk import Document, Record, UnavailableError, Upstream, fetch, on_github, read_document, sha256_of, some_of
 from hbench_tasks.folders import files_by_name
 
 
@@ -18,8 +15,7 @@ class Repository(Record, kw_only=True, frozen=True, omit_defaults=True):
     files: dict[str, str]
 
 
-class Sources(Record, kw_only=True, frozen=True):
-    format_version: int
+class Sources(Document, kw_only=True, frozen=True):
     repositories: dict[str, Repository]
 
 

@@ -9,13 +9,12 @@ from PIL import Image
 from scipy import stats
 
 import hbench
-from hbench.data.store import AnswerKey
+from hbench.core.task import AnswerKey
 from hbench.kinds.eeg.analysis import perception
 from hbench.kinds.eeg.analysis.questions import QUESTIONS
-from hbench.kinds.eeg.analysis.report import analyse
 from hbench.kinds.eeg.analysis.study import Labels, Study
 from hbench.kinds.eeg.analysis.summaries import Paired
-from hbench.reports.refitting import Refitter
+from hbench.reports.finished import analyses as analyse, finished_task
 
 NEAREST_MEAN = """
 import numpy as np
@@ -154,8 +153,9 @@ def test_refits_train_the_runs_own_model_again(model):
     copy.write_text(model.read_text())
     run = own_run(copy, np.repeat(list("abcde"), 12), ps=np.tile(["low", "high"], 30))
     assert tables_of(run, refits=9)["permutation"][0].rows[0][-1] == "0.1000"
-    study, question = Study(run, "lab"), QUESTIONS[0]
-    swapped = Refitter(study).answers(question, 1 - question.design(study).truth)
+    study, question = Study(finished_task(run, "lab")), QUESTIONS[0]
+    table = study.key.table.with_columns(pl.col("ps").replace({"low": "high", "high": "low"}))
+    swapped = question.answers(study, study.finished.refitter()(table, "ps"))
     assert (swapped == 1 - question.answers(study)).all()
     copy.write_text(model.read_text() + "\n# changed")
     with pytest.raises(hbench.HbenchError, match="has changed since the run"):
@@ -163,7 +163,7 @@ def test_refits_train_the_runs_own_model_again(model):
 
 
 def test_another_kind_of_run_is_refused():
-    with pytest.raises(hbench.HbenchError, match="no EEG task"):
+    with pytest.raises(hbench.HbenchError, match="kind that has an analysis"):
         analyse(hbench.evaluate("random", "demo-touch"))
 
 

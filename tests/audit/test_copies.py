@@ -2,8 +2,7 @@ from io import BytesIO
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 from scipy.signal import resample_poly

@@ -22,6 +22,7 @@ import numpy as np
 
 class Model:
     def fit(self, X, y):
+        self.shift = np.random.rand()
         with open("fits", "ab", buffering=0) as marks:
             marks.write(b".")
             number = marks.tell()
@@ -30,7 +31,7 @@ class Model:
             exec(os.environ["FAULT"])
 
     def predict(self, X):
-        return (X[:, 2, 45] + np.random.rand(len(X))) > 2
+        return X[:, 2, 45] + self.shift > 2
 
 model = Model
 """

@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
 
 from hbench.core.results import UnitConfusions
-from hbench.metrics.intervals import chance_level, estimate, jackknife_of_mean
-from hbench.metrics.paired import compare_all
+from hbench.metrics.intervals import chance_level, estimate, jackknife, jackknife_of_mean
+from hbench.metrics.paired import PairedTests
 
 
 def coverage(intervals, truth):
@@ -53,10 +55,45 @@ def test_pooled_intervals_cover_the_truth_with_frames_clustered_in_items(metric)
     assert 0.93 <= covered <= 0.975
 
 
-def test_a_class_with_one_unit_is_never_lost():
+def test_a_class_with_one_unit_is_never_lost_and_is_taken_as_uncertain():
     # Were the class dropped with its unit, one replicate would jump from 2/3 to 1.
-    result = estimate(pooled([0, 0, 1, 1, 2], [4, 4, 4, 4, 0], 4), "balanced_accuracy")
-    assert (result.low, result.value, result.high) == pytest.approx([2 / 3] * 3)
+    units = pooled([0] * 30 + [1] * 30 + [2], [4] * 60 + [0], 4)
+    assert not jackknife(units, "balanced_accuracy").levels[0].any()
+    result = estimate(units, "balanced_accuracy")
+    assert result.value == pytest.approx(2 / 3) and result.low < 1 / 3
+
+
+@pytest.mark.parametrize(
+    "sizes", [(1,) * 5, (1,) * 20, (2, 2), (2, 2, 2), (3, 3), (4, 4), (1, 40), (2, 40), (5, 40), (8, 8, 8)]
+)
+@pytest.mark.parametrize("lean", [0, 0.6])
+def test_a_model_that_knows_nothing_is_seldom_above_chance_however_few_the_objects(sizes, lean):
+    """Every frame of an object gets one answer. With `lean`, it favours the smallest class."""
+    random, truth = np.random.default_rng(6), np.repeat(np.arange(len(sizes)), sizes)
+    shares = lean * np.eye(len(sizes))[0] + (1 - lean) / len(sizes)
+    names, classes = list(map(str, range(len(truth)))), list(map(str, range(len(sizes))))
+
+    def guessed():
+        answers = random.choice(len(sizes), len(truth), p=shares)
+        counts = [(0, unit, true, answer, 8) for unit, (true, answer) in enumerate(zip(truth, answers, strict=True))]
+        return jackknife(UnitConfusions(names=names, classes=classes, pooled=True, counts=counts), "balanced_accuracy")
+
+    scores = [guessed() for _ in range(400)]
+    assert np.mean([score.value - score.half_width() > 1 / len(sizes) for score in scores]) <= 0.05
+    assert np.mean(PairedTests.of(scores).p_values < 0.05) <= 0.05
+
+
+@pytest.mark.parametrize(("subjects", "features"), [(5, 4), (20, 1), (20, 18)])
+def test_a_model_trained_on_noise_is_seldom_above_chance_though_folds_share_their_training(subjects, features):
+    random, signs, found = np.random.default_rng(7), np.tile([-1, 1], 20), []
+    for _ in range(1500):
+        signed = random.normal(size=(subjects, 40, features)) * signs[:, None]
+        others = signed.sum(axis=(0, 1)) - signed.sum(axis=1)
+        score = jackknife_of_mean((np.einsum("stf,sf->st", signed, others) > 0).mean(axis=1))
+        found.append([score.value - 0.5 > score.margin_over_chance(trained) for trained in (True, False)])
+    allowing_for_it, plain = np.mean(found, axis=0)
+    print(subjects, features, allowing_for_it, plain)
+    assert allowing_for_it <= 0.05 < plain
 
 
 def test_more_frames_of_the_same_items_do_not_narrow_the_interval():
@@ -69,29 +106,49 @@ def test_chance_is_the_best_constant_answer():
     assert (chance_level(units, "accuracy"), chance_level(units, "balanced_accuracy")) == (0.75, 0.5)
 
 
-def test_one_unit_gives_an_interval_that_says_nothing():
-    result = jackknife_of_mean([0.7]).estimate(0.5)
-    assert (result.low, result.high) == (0, 1)
+def test_too_few_units_or_groups_give_no_interval_and_no_test():
+    values = [0.7, 0.8, 0.9, 0.8, 0.7, 0.9]
+    for score in (jackknife_of_mean(values[:4]), jackknife_of_mean(values, list("aabbcc"))):
+        assert (score.estimate(0.5).low, score.estimate(0.5).high) == (None, None)
+        assert PairedTests.of([score, replace(score, value=0)]).rank_ranges() == [(1, 2), (1, 2)]
 
 
-def test_paired_tests_are_students_with_bonferronis_correction():
+def test_perfect_units_still_leave_doubt():
+    assert jackknife_of_mean(np.ones(6)).estimate(0.5).low == pytest.approx(0.05 ** (1 / 6))
+
+
+def test_paired_tests_are_students_with_holms_step_down():
     scores = np.random.default_rng(3).normal([[0.5], [0.55], [0.6]], 0.05, (3, 14))
-    compared = compare_all([jackknife_of_mean(row) for row in scores])
-    reference = stats.ttest_rel(scores[2], scores[0])
-    assert compared.p_values[2, 0] == pytest.approx(3 * reference.pvalue)
-    high = compared.differences[2, 0] + compared.half_widths[2, 0]
-    assert high == pytest.approx(reference.confidence_interval(1 - 0.05 / 3).high)
+    tests = PairedTests.of([jackknife_of_mean(row) for row in scores])
+    clear, close = (stats.ttest_rel(scores[other], scores[0]) for other in (2, 1))
+    assert (tests.p_values * tests.corrections)[0, 1:] == pytest.approx([close.pvalue, 2 * clear.pvalue])
+    assert tests.differences[2, 0] + tests.half_widths(2)[2, 0] == pytest.approx(clear.confidence_interval(0.975).high)
 
 
 def test_ranks_are_ranges_and_pairing_sees_through_the_units_differences():
     random = np.random.default_rng(4)
     subjects = random.uniform(0.3, 0.8, 20)
     models = [subjects + gain + random.normal(0, 0.01, 20) for gain in (0.05, 0.0, 0.0, -0.05)]
-    ranges = compare_all([jackknife_of_mean(model) for model in [*models, models[3]]]).rank_ranges()
+    ranges = PairedTests.of([jackknife_of_mean(model) for model in [*models, models[3]]]).rank_ranges()
     assert ranges == [(1, 1), (2, 3), (2, 3), (4, 5), (4, 5)]
 
 
-def test_equal_models_are_told_apart_in_under_one_family_of_twenty():
-    random = np.random.default_rng(5)
-    families = (compare_all([jackknife_of_mean(row) for row in random.random((6, 15))]) for _ in range(600))
-    assert 0.01 < np.mean([set(family.rank_ranges()) != {(1, 6)} for family in families]) < 0.06
+def test_a_crowd_of_far_worse_models_widens_no_range():
+    random = np.random.default_rng(8)
+    leaders = [jackknife_of_mean(random.normal(mean, 0.01, 12)) for mean in (0.62, 0.61, 0.6, 0.6)]
+    crowd = [jackknife_of_mean(row) for row in random.normal(0.5, 0.01, (200, 12))]
+    alone = PairedTests.of(leaders).rank_ranges()
+    assert PairedTests.of(leaders + crowd).rank_ranges()[:4] == alone != [(1, 4)] * 4
+
+
+@pytest.mark.parametrize("means", [[0.0] * 6, [0.0] * 30, [0.0, 0.1, 0.2, 0.5, 0.5, 1.0], [2.0] * 3 + [0.0] * 20])
+def test_each_models_range_covers_its_true_ranks(means):
+    """Equal models may take any of the ranks that they share, so a range must hold all of those."""
+    random, means, covered = np.random.default_rng(5), np.array(means), []
+    best, worst = 1 + (means > means[:, None]).sum(axis=1), (means >= means[:, None]).sum(axis=1)
+    for _ in range(300):
+        scores = random.normal(means[:, None], 1, (len(means), 15)) + random.normal(size=15)
+        low, high = np.transpose(PairedTests.of([jackknife_of_mean(row) for row in scores]).rank_ranges())
+        covered.append((low <= best) & (worst <= high))
+    print(len(means), np.mean(covered))
+    assert np.mean(covered) >= 0.94

@@ -4,19 +4,23 @@ import numpy as np
 import polars as pl
 import pytest
 import pytrec_eval
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import arrays
+from hypothesis import given, strategies as st
 from sklearn import metrics as sklearn_metrics
 
 from hbench.data.store import load_key
-from hbench.kinds.retrieval.ranking import top_columns
+from hbench.kinds.retrieval.ranking import kept_ranks
 from hbench.kinds.scoring import score_predictions
-from hbench.metrics.classification import accuracy, balanced_accuracy, macro_f1
-from hbench.metrics.ranking import chance_metrics, ranking_metrics
+from hbench.metrics.classification import MACRO_F1, accuracy, balanced_accuracy, macro_f1
+from hbench.metrics.ranking import AT_CUTOFF, AUC, MAP, Ranks
 from hbench.own.loading import find_task
 
-TREC_NAMES = {"ndcg@10": "ndcg_cut_10", "precision@10": "P_10", "recall@10": "recall_10", "map@10": "map_cut_10"}
+TREC_NAMES = {
+    "map": "map",
+    "ndcg@10": "ndcg_cut_10",
+    "precision@10": "P_10",
+    "recall@10": "recall_10",
+    "map@10": "map_cut_10",
+}
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -31,8 +35,12 @@ def test_scores_equal_pytrec_evals_on_random_runs(seed, track):
         for query in sorted(set(test["id"])):
             qrels[query] = dict.fromkeys(test.filter(id=query)["document"], 1)
             run[query] = {document: random.normal(document in qrels[query]) for document in gallery}
-            best = sorted(gallery, key=run[query].get, reverse=True)[:10]
-            rows += [(0, track, query, rank, document) for rank, document in enumerate(best, 1)]
+            best = sorted(gallery, key=run[query].get, reverse=True)
+            rows += [
+                (0, track, query, rank, document)
+                for rank, document in enumerate(best, 1)
+                if rank <= 10 or document in qrels[query]
+            ]
     predictions = pl.DataFrame(rows, ["seed", "track", "query", "rank", "document"], orient="row")
     [result] = score_predictions(key, predictions, "zero-shot")
     reference = pytrec_eval.RelevanceEvaluator(qrels, set(TREC_NAMES.values())).evaluate(run)
@@ -40,31 +48,45 @@ def test_scores_equal_pytrec_evals_on_random_runs(seed, track):
         expected = [reference[name][theirs] for name in result.per_unit.names]
         assert result.per_unit.scores[ours] == pytest.approx(expected)
         assert result.metrics[ours].value == pytest.approx(np.mean(expected))
+    areas = [sklearn_metrics.roc_auc_score([d in qrels[q] for d in run[q]], list(run[q].values())) for q in run]
+    assert result.metrics["auc"].value == pytest.approx(np.mean(areas))
+    [ten] = score_predictions(key, predictions.filter(pl.col("rank") <= 10), "zero-shot")
+    assert ten.metrics == {metric.name: result.metrics[metric.name] for metric in AT_CUTOFF}
+
+
+def ranks_of(lists, relevant, gallery):
+    query = np.repeat(np.arange(len(lists)), [len(ranks) for ranks in lists])
+    return Ranks(query, np.concatenate(lists), np.full(len(lists), relevant), np.full(len(lists), gallery))
 
 
 def test_average_precision_divides_by_all_relevant_documents():
-    scores = ranking_metrics(np.ones((1, 10)), np.array([30]))
-    assert (scores["map@10"], scores["ndcg@10"]) == pytest.approx((1 / 3, 1))
+    scores = {metric.name: metric.score(ranks_of([range(1, 31)], 30, 99))[0] for metric in (MAP, *AT_CUTOFF)}
+    assert (scores["map"], scores["map@10"], scores["ndcg@10"]) == pytest.approx((1, 1 / 3, 1))
 
 
 @pytest.mark.parametrize(("relevant", "gallery"), [(1, 1), (1, 6), (3, 7), (7, 7), (2, 12), (11, 13)])
 def test_chance_is_the_mean_over_every_ranking(relevant, gallery):
-    hits = np.array([np.isin(np.arange(10), places) for places in combinations(range(gallery), relevant)], float)
-    every = ranking_metrics(hits, np.full(len(hits), relevant))
-    for name, chance in chance_metrics(np.array([relevant]), np.array([gallery])).items():
-        assert chance[0] == pytest.approx(every[name].mean())
+    every = ranks_of(list(combinations(range(1, gallery + 1), relevant)), relevant, gallery)
+    for metric in (MAP, AUC, *AT_CUTOFF):
+        assert metric.chance(every)[0] == pytest.approx(metric.score(every).mean())
 
 
-@given(arrays(np.float32, st.tuples(st.integers(1, 5), st.integers(1, 30)), elements=st.sampled_from([-1, 0, 0.5, 2])))
-def test_top_columns_is_a_stable_sort(scores):
-    assert np.array_equal(top_columns(scores, 10), np.argsort(-scores, axis=1, kind="stable")[:, :10])
+@given(st.integers(0, 10**6), st.integers(1, 700), st.sampled_from([1, 3, 50, 10**6]))
+def test_kept_ranks_are_those_of_a_stable_sort(seed, width, levels):
+    random = np.random.default_rng(seed)
+    scores, relevant = random.integers(levels, size=(4, width)).astype(np.float32), random.random((4, width)) < 0.2
+    ranks = 1 + np.argsort(np.argsort(-scores, axis=1, kind="stable"), axis=1)
+    expected = [(row, ranks[row, column], column) for row, column in np.argwhere(relevant | (ranks <= 10))]
+    assert sorted(zip(*kept_ranks(scores, *np.nonzero(relevant)), strict=True)) == sorted(expected)
 
 
-@given(st.integers(0, 10**6), st.integers(31, 2000), st.sampled_from([1, 3, 50, 10**6]), st.booleans())
-def test_top_columns_is_a_stable_sort_of_wide_rows_too(seed, width, levels, rising):
-    scores = np.random.default_rng(seed).integers(levels, size=(4, width)).astype(np.float32)
-    scores = np.sort(scores) if rising else scores
-    assert np.array_equal(top_columns(scores, 10), np.argsort(-scores, axis=1, kind="stable")[:, :10])
+@pytest.mark.parametrize("shares", [(0.5, 0.5), (0.9, 0.1), (0.6, 0.3, 0.1)])
+def test_no_way_of_guessing_beats_the_chance_of_macro_f1(shares):
+    random = np.random.default_rng(0)
+    truth = random.multinomial(200, shares, 400)
+    guesses = [shares, *np.eye(len(shares)), *random.dirichlet(np.ones(len(shares)), 8)]
+    scores = [macro_f1(random.multinomial(truth, guess)).mean() for guess in guesses]
+    assert max(scores) == pytest.approx(MACRO_F1.chance(truth[..., None]), abs=0.006)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from msgspec.structs import replace
 
 import hbench
 from hbench.data.location import frozen_folder
@@ -21,7 +22,11 @@ def test_a_released_run_opens_and_its_scores_follow_from_its_predictions():
     assert [result.kind for result in run.results] == ["retrieval", "touch", "eeg"]
     for stored in run.results:
         [again] = score_predictions(run.key(stored.task), run.predictions(stored.task), stored.mode)
-        assert (again.metrics, again.per_unit) == (stored.metrics, stored.per_unit)
+        assert (again.metrics, again.per_unit, again.above_chance) == (
+            stored.metrics,
+            stored.per_unit,
+            stored.above_chance,
+        )
 
 
 def test_a_released_submission_verifies(mirror, cli):
@@ -32,7 +37,7 @@ def test_a_released_own_task_keeps_its_pins_and_repeats_its_run(empty_home):
     old = hbench.load_run(OWN / "run")
     new = hbench.evaluate("classic", OWN / "own-eeg", tracks=["ps", "sr", "sr-calibrated"])
     assert new.predictions("own-eeg").equals(old.predictions("own-eeg"))
-    assert new.results == old.results
+    assert [replace(result, seeds_alike=None) for result in new.results] == old.results
     assert old.result("own-eeg", "ps").metrics["balanced_accuracy"].value == pytest.approx(0.674, abs=5e-4)
 
 

@@ -74,7 +74,7 @@ def test_a_run_keeps_its_provenance_and_shows_as_a_table_or_a_frame():
 def test_a_run_of_a_later_format_asks_for_an_upgrade():
     run = hbench.evaluate("random", "demo-touch")
     record = run.path / "run.json"
-    record.write_text(record.read_text().replace('"format_version": 1', '"format_version": 2'))
+    record.write_text(record.read_text().replace('"format_version": 2', '"format_version": 3'))
     with pytest.raises(hbench.HbenchError, match="Upgrade hbench"):
         hbench.load_run(run.path)
 

@@ -77,9 +77,9 @@ def test_a_subject_who_lacks_a_class_is_scored_on_the_classes_that_occur(run):
 
 def test_scoring_imports_no_model_media_or_torch():
     code = (
-        "import sys, hbench.kinds.scoring, hbench.kinds.retrieval.scoring, hbench.kinds.touch.scoring, "
-        "hbench.kinds.eeg.scoring; print(*sys.modules)"
+        "import sys, hbench.kinds.scoring, hbench.kinds.retrieval.scoring, "
+        "hbench.kinds.eeg.protocol; print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "polars" in loaded
-    assert not {"torch", "PIL", "soundfile", "sklearn", "numba", "hbench.models"} & set(loaded)
+    assert not {"torch", "PIL", "soundfile", "sklearn", "numba", "hbench.models.origins"} & set(loaded)

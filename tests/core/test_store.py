@@ -3,8 +3,7 @@ from dataclasses import replace
 import msgspec
 import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from hbench._util.errors import HbenchError
 from hbench.core.manifest import Track

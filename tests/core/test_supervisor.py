@@ -7,7 +7,7 @@ import pytest
 
 PROGRAM = """
 import ctypes, os, sys
-from hbench._util import supervisor
+from hbench.cli import supervisor
 supervisor.FORK_IS_SAFE = sys.argv[1] == "fork"
 print("started", flush=True)
 supervisor.continue_in_child()

@@ -15,9 +15,9 @@ import hbench
 from hbench._util.errors import HbenchError
 from hbench.comparison import compare
 from hbench.data.store import load_key
-from hbench.exchange.aliases import tested_items as items_of
 from hbench.exchange.export import export_task
 from hbench.exchange.external_run import score_file
+from hbench.kinds import find_kind
 from hbench.own.loading import find_task
 
 
@@ -113,7 +113,7 @@ def test_eeg(exported):
 @pytest.mark.parametrize("kind", ["retrieval", "touch", "eeg"])
 def test_nothing_in_a_folds_names_or_order_gives_a_test_label_away(exported, kind):
     root, key = exported / kind, load_key(find_task(f"demo-{kind}"))
-    own = dict(items_of(key).select("alias", "id").iter_rows())
+    own = dict(find_kind(key.manifest.kind).translator(key).items.select("alias", "id").iter_rows())
     training = "".join(path.read_text() for path in root.glob("*/train.csv"))
     orders = set()
     for fold in json.loads((root / "export.json").read_text())["folds"]:

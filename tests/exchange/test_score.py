@@ -5,34 +5,38 @@ from pathlib import Path
 import msgspec
 import polars as pl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from hbench._util.errors import HbenchError
 from hbench.core import registry
-from hbench.data.store import AnswerKey, load_key
-from hbench.exchange import aliases
+from hbench.core.task import AnswerKey
+from hbench.data.store import load_key
 from hbench.exchange.external_run import score_file
-from hbench.exchange.reading import numbers
-from hbench.exchange.translation import translate
 from hbench.formats.tables import ROW
+from hbench.kinds import find_kind
+from hbench.kinds.outside.translator import numbers
+from hbench.kinds.retrieval.outside import galleries
 from hbench.own.loading import find_task
 from hbench.submissions.reading import read_submissions
+
+
+def translator(key):
+    return find_kind(key.manifest.kind).translator(key)
 
 
 @pytest.fixture(scope="module")
 def truth(shared_home):
     """The right stimulus for each trial of demo-eeg, under the export's ids."""
     key = load_key(find_task("demo-eeg"))
-    return aliases.tested_items(key).join(key.table, on="id").select(id="alias", track=pl.lit("ps"), prediction="ps")
+    return translator(key).items.join(key.table, on="id").select(id="alias", track=pl.lit("ps"), prediction="ps")
 
 
 @pytest.fixture(scope="module")
 def flat(shared_home):
     """The same score for each query and caption of demo-retrieval."""
     key = load_key(find_task("demo-retrieval"))
-    items = aliases.tested_items(key).select("fold", query="alias")
-    gallery = aliases.galleries(key, items["fold"].unique().to_list()).filter(track="all")
+    items = translator(key).items.select("fold", query="alias")
+    gallery = galleries(key).filter(track="all")
     return items.join(gallery, on="fold").select("query", document="alias", score=pl.lit("0.5")).sort("query")
 
 
@@ -104,7 +108,7 @@ def test_faulty_rankings_are_refused_even_below_the_cutoff(flat, change, message
 def test_the_order_of_rows_breaks_no_tie(flat, seed):
     key = load_key(find_task("demo-retrieval"))
     one, other = (
-        translate(key, rows.with_row_index(ROW), ["all", "sensory"]).sort(pl.all())
+        translator(key).translate(rows.with_row_index(ROW), ["all", "sensory"]).sort(pl.all())
         for rows in (flat, flat.sample(fraction=1, shuffle=True, seed=seed))
     )
     assert one.equals(other) and set(one["track"]) == {"all", "sensory"}
@@ -130,7 +134,7 @@ def test_answers_for_items_that_a_track_does_not_test_are_left_out():
     key = load_key(find_task("demo-touch"))
     table = key.table.with_columns(hardness=pl.when(pl.col("material") != "wood").then("hardness"))
     rows = key.table.select("id", "material", "hardness").with_row_index(ROW)
-    predictions = translate(AnswerKey(key.manifest, table, "other"), rows)
+    predictions = translator(AnswerKey(key.manifest, table, "other")).translate(rows)
     assert dict(predictions.group_by("track").len().rows()) == {"material": 144, "hardness": 96}
 
 

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from hbench._util.errors import HbenchError
-from hbench.exchange.reading import read_answers
+from hbench.data.store import load_key
+from hbench.kinds import find_kind
 from hbench.own.loading import find_task
 
 RUN = "q1 Q0 d1 1 2.5 mine\nq1 Q0 d2 2 -1 mine\n"
@@ -11,7 +12,8 @@ RUN = "q1 Q0 d1 1 2.5 mine\nq1 Q0 d2 2 -1 mine\n"
 
 def read(text):
     Path("a.run").write_text(text)
-    return read_answers(Path("a.run"), find_task("demo-retrieval").manifest)["query", "document", "score"].rows()
+    translator = find_kind("retrieval").translator(load_key(find_task("demo-retrieval")))
+    return translator.read(Path("a.run"))["query", "document", "score"].rows()
 
 
 @pytest.mark.parametrize(

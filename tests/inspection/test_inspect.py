@@ -17,11 +17,10 @@ from hbench._util.errors import UnavailableError
 from hbench.formats.audio import encode_wav
 from hbench.formats.predictions import write_predictions
 from hbench.kinds import load_task_data
-from hbench.kinds.retrieval import view as vibration
-from hbench.kinds.retrieval import waveforms
+from hbench.kinds.retrieval import view as vibration, waveforms
 from hbench.kinds.touch import view as touch
 from hbench.kinds.touch.images import read_image
-from hbench.reports import media, page
+from hbench.reports import finished, page
 from hbench.runs.folder import RunFolder
 
 MARKUP = '<img src=x onerror="document.title=1">'
@@ -99,7 +98,7 @@ def test_predictions_made_elsewhere_have_no_margin_and_perhaps_no_media(monkeypa
     def out_of_reach(task):
         raise UnavailableError("Cannot download them.")
 
-    monkeypatch.setattr(media, "load_task_data", out_of_reach)
+    monkeypatch.setattr(finished, "load_task_data", out_of_reach)
     html = page.render(run)
     assert "fixed random draw" in html and "Cannot download them." in html and "taken for <b" in html
     assert "Most confidently" not in html and "image/jpeg" not in html

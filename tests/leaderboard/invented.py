@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from hbench._util.documents import write_document
 from hbench.core import registry
 from hbench.core.results import Result, UnitConfusions, UnitScores
-from hbench.kinds import KINDS
+from hbench.kinds import find_kind
+from hbench.kinds.scoring import judged
 from hbench.metrics.intervals import estimate
 from hbench.runs.records import ModelFacts, Provenance
 from hbench.submissions.format import INDEX, PREDICTIONS, SCORES, Description, EntryRecord, EntryScores, Index
@@ -24,7 +25,7 @@ FORMULA = "=SUM(1,2)*cell"
 def signals(skill, random):
     count, chance = 159, 0.03
     scores = (random.binomial(10, chance + 0.3 * skill, count) / 10).tolist()
-    metrics = KINDS["retrieval"].metrics
+    metrics = [metric.name for metric in find_kind("retrieval").metrics]
     return UnitScores(
         names=[f"F{number:03}" for number in range(count)],
         groups=[f"G{number % 10}" for number in range(count)],
@@ -47,12 +48,13 @@ def answers(skill, random, classes, pooled):
 
 
 def results(manifest, skill, random, mode):
-    for track in manifest.tracks:
+    kind = find_kind(manifest.kind)
+    for track in (protocol.track for protocol in kind.chosen_tracks(manifest)):
         if manifest.kind == "retrieval":
             units = signals(skill, random)
         else:
             units = answers(skill, random, track.classes, pooled=manifest.kind == "touch")
-        yield Result(
+        result = Result(
             task=manifest.name,
             version=manifest.version,
             digest=manifest.key_digest or "0" * 64,
@@ -64,9 +66,10 @@ def results(manifest, skill, random, mode):
             unit=track.unit,
             units=len(units.names),
             items=len(units.names),
-            metrics={metric: estimate(units, metric) for metric in KINDS[manifest.kind].metrics},
+            metrics={metric.name: estimate(units, metric.name) for metric in kind.metrics},
             per_unit=units,
         )
+        yield judged(result)
 
 
 def invent(root, name, skill, tasks=CORE, mode="trained", seconds=5.0, note="", about=None, entry=None, result=None):

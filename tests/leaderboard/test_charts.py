@@ -1,14 +1,14 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
+from hbench._util.wording import duration
 from hbench.core import registry
-from hbench.kinds import KINDS
+from hbench.kinds import find_kind
 from hbench.submissions.reading import read_submissions
 from hbench_leaderboard.axes import score_axis, time_axis
 from hbench_leaderboard.charts import confusions, cost_chart, subject_chart
 from hbench_leaderboard.content import gather
-from hbench_leaderboard.wording import duration, rough_count
+from hbench_leaderboard.wording import rough_count
 from leaderboard.invented import invent
 
 
@@ -63,7 +63,9 @@ def test_subjects_and_confusions_agree_with_the_scores(tmp_path):
 
 
 def test_a_calibrated_track_appears_with_its_control(tmp_path):
-    control = {name: {"value": 0.55, "low": 0.5, "high": 0.6, "chance": 0.5} for name in KINDS["eeg"].metrics}
+    control = {
+        metric.name: {"value": 0.55, "low": 0.5, "high": 0.6, "chance": 0.5} for metric in find_kind("eeg").metrics
+    }
     folder = invent(tmp_path, "one", 0.4, ["eeg-laser"], result={"details": {"control": control}})
     path = next(folder.glob("*.scores.json"))
     path.write_text(path.read_text().replace('"sr"', '"sr-calibrated@10"'))

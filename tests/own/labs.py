@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 import soundfile
 import tomli_w
-from hbench.kinds.eeg.subjects import Subjects
 from PIL import Image
 
 from hbench._util.errors import HbenchError
 from hbench.kinds import load_task_data
+from hbench.kinds.eeg.subjects import Subjects
 from hbench.own.loading import find_task
 
 

@@ -5,8 +5,7 @@ from pathlib import Path
 import openpyxl
 import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from hbench._util.errors import HbenchError
 from hbench.formats import tables

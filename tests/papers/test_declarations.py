@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from hbench import HbenchError
-from hbench.kinds.tracks import choose_tracks
+from hbench.kinds import find_kind
 from hbench.own.loading import find_task
 from hbench_baselines.papers.catalog import PAPERS, choose_exhibits
 from hbench_baselines.papers.declaration import printed
@@ -46,7 +46,8 @@ def test_a_dry_run_accounts_for_every_cell_and_touches_nothing(paper, suite, cli
 def test_every_run_names_a_real_task_and_valid_settings(suite):
     for step in steps_of([part for paper in PAPERS for part in choose_exhibits(paper, suite, (), {})]):
         if isinstance(run := step.source, Evaluation):
-            assert choose_tracks(find_task(run.task).manifest, run.tracks)
+            manifest = find_task(run.task).manifest
+            assert find_kind(manifest.kind).chosen_tracks(manifest, run.tracks)
             assert bool(run.stand_in) == (suite == "core")
             if run.model == "hapticcap-framework":
                 assert choose(**run.settings).loss == "paper"

@@ -103,7 +103,7 @@ def test_every_eeg_recipe_runs(reproduce, smaller_demo):
 
 def test_a_second_call_reuses_finished_runs_and_plans_no_time_for_them(cli, reproduce, quick_tlv):
     arguments = quick_tlv(full=("random", "demo-touch"), same=("random", "demo-touch"))
-    assert "1 of 1 steps are left: about 60 min" in cli("reproduce", *arguments, "--dry-run")
+    assert "1 of 1 steps are left: about 1.0 h" in cli("reproduce", *arguments, "--dry-run")
     first = reproduce(*arguments)
     assert "0 of 1 steps are left" in cli("reproduce", *arguments, "--dry-run")
     assert "1 of 1 steps are left" in cli("reproduce", *arguments, "--dry-run", "--device", "cpu")
@@ -122,7 +122,7 @@ def test_what_is_missing_stops_nothing_and_is_asked_for_once(reproduce, quick_tl
 
     monkeypatch.setattr(sources, "load_task_data", without_physiclear)
     Path("gated.py").write_text(
-        "from hbench.errors import UnavailableError\ndef model():\n    raise UnavailableError('Log in first.')"
+        "from hbench.sdk import UnavailableError\ndef model():\n    raise UnavailableError('Log in first.')"
     )
     cells = reproduce(
         *quick_tlv(

@@ -6,8 +6,9 @@ import pytest
 from msgspec.structs import replace
 
 from hbench.authoring.freezing import measured_manifest
+from hbench.core.task import AnswerKey
 from hbench.data.folds import fold_names
-from hbench.data.store import AnswerKey, load_key
+from hbench.data.store import load_key
 from hbench.own.loading import find_task
 from hbench_tasks.embeddings import mean_embeddings
 from hbench_tasks.hapticcap import agreement, reference

@@ -7,8 +7,7 @@ import shutil
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from msgspec.structs import replace
 
 from hbench._util.errors import HbenchError, UnavailableError

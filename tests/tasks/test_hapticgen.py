@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import hbench_tasks
-from hbench.data.store import AnswerKey, load_key
+from hbench.core.task import AnswerKey
+from hbench.data.store import load_key
 from hbench.kinds import load_task_data
 from hbench.kinds.retrieval.key import normalised
 from hbench.own.loading import find_task

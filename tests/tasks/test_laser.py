@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from hbench.kinds import load_task_data
-from hbench.kinds.eeg.scoring import match_ratios
+from hbench.kinds.eeg.protocol import match_ratios
 from hbench.own.loading import find_task
 from hbench_tasks.dev_split import dev_groups
 from hbench_tasks.laser.importer import FEATURES

@@ -8,7 +8,7 @@ import pytest
 
 from hbench.authoring.freezing import measured_manifest
 from hbench.data.store import load_key
-from hbench.kinds import KINDS
+from hbench.kinds import find_kind
 from hbench_tasks.catalog import TASKS
 
 PINNED = [task for task in TASKS if task.manifest.key_digest]
@@ -33,15 +33,17 @@ def test_the_suites():
 
 @each(TASKS)
 def test_a_manifest_is_complete_and_pins_only_what_was_seen(task):
-    manifest, tracks = task.manifest, [track.name for track in task.manifest.tracks]
+    manifest, kind = task.manifest, find_kind(task.manifest.kind)
+    tracks, metrics = [one.track.name for one in kind.chosen_tracks(manifest)], [one.name for one in kind.metrics]
     assert task.path.stem == task.name
     assert callable(resolve_name(task.importer.name))
     assert manifest.counts and list(manifest.chance) == tracks
+    assert all(list(levels) == metrics for levels in manifest.chance.values())
     assert bool(manifest.media_digest) != bool(manifest.unseen)
     assert manifest.key_digest or manifest.unseen
     assert not any(finding.leak for finding in manifest.audit)
     for figure in manifest.reported + manifest.references:
-        assert figure.track in tracks and figure.metric in KINDS[manifest.kind].metrics and 0 < figure.value < 1
+        assert figure.track in tracks and figure.metric in metrics and 0 < figure.value < 1
 
 
 @each(PINNED)

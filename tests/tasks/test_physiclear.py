@@ -6,8 +6,9 @@ import polars as pl
 import pytest
 
 from hbench._util.errors import HbenchError
+from hbench.core.task import AnswerKey
 from hbench.data.folds import fold_names, side
-from hbench.data.store import AnswerKey, load_key
+from hbench.data.store import load_key
 from hbench.formats.images import decode_image
 from hbench.formats.video import frame_rate, frames, peak_frame
 from hbench.kinds import load_task_data

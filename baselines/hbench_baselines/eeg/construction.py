@@ -10,7 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from hbench._util.errors import HbenchError, ModelError, unknown_name
+from hbench import HbenchError
+from hbench.sdk import ModelError, unknown_name
 from hbench_baselines.eeg.fast.accelerate import accelerate
 from hbench_baselines.eeg.recipe import RECIPE_SETTINGS
 
@@ -57,7 +58,8 @@ class Blueprint:
                 if isinstance(self.source, nn.Module):
                     network = copy.deepcopy(self.source)
                 else:
-                    network = self.source(**arguments, **self.settings)
+                    # A function may hand every fold the same backbone, which must not be trained in place.
+                    network = copy.deepcopy(self.source(**arguments, **self.settings))
                 if not isinstance(network, nn.Module):
                     raise TypeError(f"it gave a {type(network).__name__}, not a torch.nn.Module")
                 scores = _try_out(network.to("cpu", torch.float32), example)

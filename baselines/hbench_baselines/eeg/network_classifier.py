@@ -8,7 +8,8 @@ import torch
 from msgspec.structs import replace
 from numpy.typing import ArrayLike, NDArray
 
-from hbench._util.errors import HbenchError, ModelError
+from hbench import HbenchError
+from hbench.sdk import ModelError
 from hbench_baselines.eeg.construction import Blueprint, NetworkSource
 from hbench_baselines.eeg.lanes import folds_that_fit
 from hbench_baselines.eeg.recipe import split_settings

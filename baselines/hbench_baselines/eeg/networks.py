@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from hbench._util.errors import unknown_name
-from hbench._util.extras import needs_extra
+from hbench.sdk import needs_extra, unknown_name
 
 with needs_extra("baselines", "An EEG network"):
     from hbench_baselines.eeg.construction import NetworkSource, quiet_layers

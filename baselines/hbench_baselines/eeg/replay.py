@@ -6,7 +6,7 @@ from itertools import chain
 import torch
 from torch import Tensor, nn
 
-from hbench._util.errors import ModelError
+from hbench.sdk import ModelError
 from hbench_baselines.eeg.lanes import Lane
 
 STEPS_BEFORE_CAPTURE = 3

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from hbench._util.errors import ModelError
-from hbench._util.progress import with_progress
+from hbench.sdk import ModelError, with_progress
 from hbench_baselines.eeg.construction import quiet_layers
 from hbench_baselines.eeg.lanes import open_lane
 from hbench_baselines.eeg.recipe import Recipe

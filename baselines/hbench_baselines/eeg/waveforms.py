@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hbench._util.errors import HbenchError
+from hbench import HbenchError
 
 VALUES_AT_ONCE = 2**21
 

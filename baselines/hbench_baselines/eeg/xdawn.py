@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from hbench._util.errors import HbenchError
-from hbench._util.extras import needs_extra
+from hbench import HbenchError
+from hbench.sdk import needs_extra
 from hbench_baselines.eeg.waveforms import blocks, require_waveforms
 from hbench_baselines.settings import checked_count
 

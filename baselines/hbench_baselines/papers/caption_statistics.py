@@ -6,7 +6,7 @@ from collections import Counter
 import polars as pl
 from msgspec.structs import replace
 
-from hbench.own.loading import find_task
+from hbench.sdk import find_task
 from hbench_baselines.papers.declaration import Reading
 
 COPIES = 9

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from hbench._util.errors import unknown_name
-from hbench.core.manifest import SUITES
+from hbench.sdk import unknown_name
 from hbench_baselines.papers import hapticcap, ps_vs_sr, tlv
 from hbench_baselines.papers.declaration import Exhibit
 
 PAPERS = {"hapticcap": hapticcap.exhibits, "tlv": tlv.exhibits, "ps-vs-sr": ps_vs_sr.exhibits}
+SUITES = ("demo", "core", "papers")
 
 
 def choose_exhibits(paper: str, suite: str, numbers: Sequence[str], changes: Mapping[str, object]) -> list[Exhibit]:

@@ -6,9 +6,8 @@ from typing import Annotated
 
 import typer
 
-from hbench._util.errors import HbenchError
-from hbench.cli import options
-from hbench.formats.rendering import Format
+from hbench import HbenchError
+from hbench.sdk import Format, options
 
 app = typer.Typer()
 
@@ -31,8 +30,7 @@ def reproduce(
     device: options.Device = None,
 ) -> None:
     """Rebuild a paper's tables. Our values stand beside the reported ones. Repeat it to resume."""
-    from hbench._util.progress import say
-    from hbench.runs.workers import Workers
+    from hbench.sdk import Workers, say
     from hbench_baselines.papers.catalog import choose_exhibits
     from hbench_baselines.papers.planning import plan_table, steps_of
     from hbench_baselines.papers.presenting import Reproduced, as_records, tally

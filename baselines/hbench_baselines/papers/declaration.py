@@ -10,9 +10,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from hbench._util.documents import Record
-from hbench.core.results import Estimate
-from hbench.kinds.section import Section
+from hbench.sdk import Estimate, Record, Section
 from hbench_baselines.papers.sources import Absent, Source
 
 
@@ -28,8 +26,8 @@ class Reading:
 
     @classmethod
     def of(cls, score: Estimate, scale: int = 100, digits: int = 1) -> Reading:
-        value, low, high, chance = (f"{scale * part:.{digits}f}" for part in msgspec.structs.astuple(score))
-        return cls(value, f"{low} to {high}", chance)
+        value, low, high, chance = (f"{scale * (part or 0):.{digits}f}" for part in msgspec.structs.astuple(score))
+        return cls(value, "" if score.low is None else f"{low} to {high}", chance)
 
 
 @dataclass(frozen=True)

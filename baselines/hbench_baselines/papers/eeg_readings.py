@@ -5,13 +5,22 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from hbench._util.wording import percent
 
-from hbench.data.store import AnswerKey
-from hbench.kinds.eeg.analysis import agreement, confusions, contrasts
-from hbench.kinds.eeg.analysis.study import Labels, Study
-from hbench.kinds.eeg.analysis.summaries import mean_estimate, mean_text, p_text
-from hbench.runs.run import Run
+from hbench import Run
+from hbench.sdk import (
+    AnswerKey,
+    Labels,
+    Study,
+    agreement,
+    confusions,
+    contrasts,
+    finished_task,
+    mean_estimate,
+    mean_text,
+    p_text,
+    percent,
+    row_shares,
+)
 from hbench_baselines.papers.declaration import Reading
 
 
@@ -36,14 +45,14 @@ def largest_gap(run: Run) -> Reading:
 def most_confused(scheme: str, run: Run) -> Reading:
     study = _study(run)
     units = study.units(scheme)
-    errors = np.nan_to_num(confusions.row_shares(units)) * (1 - np.eye(len(units.classes)))
+    errors = np.nan_to_num(row_shares(units)) * (1 - np.eye(len(units.classes)))
     true, predicted = np.unravel_index(errors.argmax(), errors.shape)
     text = f"{units.classes[true]} as {units.classes[predicted]} ({percent(errors.max())}%)" if errors.any() else "none"
     return Reading(text, figure=(study.key.manifest.name, confusions.confusions(study)))
 
 
 def _study(run: Run) -> Study:
-    return Study(run, run.plan.tasks[0].name)
+    return Study(finished_task(run, run.plan.tasks[0].name))
 
 
 def _accuracy(scheme: str, run: Run) -> Reading:

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
-from hbench.kinds.retrieval.in_batch import BATCH_PAIRS, IN_BATCH
-
-from hbench.runs.run import Run
+from hbench import Run
+from hbench.sdk import BATCH_PAIRS, IN_BATCH
 from hbench_baselines.papers import caption_statistics as statistics
 from hbench_baselines.papers.declaration import Cell, Exhibit, Reading, exhibit, printed
 from hbench_baselines.papers.hapticcap_runs import AGREED, FULL, SCALES, Runs

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from hbench.kinds.retrieval.in_batch import IN_BATCH
-
+from hbench.sdk import IN_BATCH
 from hbench_baselines.papers.sources import Absent, Cost, Evaluation, Source, State
 from hbench_baselines.retrieval.framework.settings import TABLE_7
 

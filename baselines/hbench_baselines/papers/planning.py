@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hbench.formats.rendering import Table
+from hbench.sdk import Table, duration
 from hbench_baselines.papers.declaration import Exhibit
 from hbench_baselines.papers.footnotes import Footnotes
 from hbench_baselines.papers.sources import Absent, Bench, Source
-
-UNITS = ((2 * 86_400, 86_400, "days"), (5400, 3600, "h"), (90, 60, "min"))
 
 
 @dataclass(frozen=True)
@@ -40,8 +38,3 @@ def plan_table(title: str, steps: Sequence[Step], bench: Bench) -> Table:
         f"data and weights can be had. Finished runs and folds under {bench.out} are kept."
     )
     return Table(f"Plan for {title}", ("Step", "Tables", "Cells", "Estimate"), rows, [*bases.lines(), summary])
-
-
-def duration(seconds: float) -> str:
-    size, unit = next(((size, unit) for least, size, unit in UNITS if seconds >= least), (1, "s"))
-    return f"{seconds / size:,.0f} {unit}"

@@ -5,10 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hbench._util.files import safe_name
-from hbench._util.progress import with_progress
-from hbench.formats.rendering import Format, Table
-from hbench.kinds.section import Section, save_tables
+from hbench.sdk import Format, Section, Table, safe_name, save_tables, with_progress
 from hbench_baselines.papers.declaration import Exhibit, Reading
 from hbench_baselines.papers.footnotes import Footnotes
 from hbench_baselines.papers.running import Filled

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from hbench._util.errors import HbenchError, UnavailableError
-from hbench._util.progress import say, with_progress
-from hbench.runs.run import Run
+from hbench import HbenchError, Run
+from hbench.sdk import UnavailableError, say, with_progress
 from hbench_baselines.papers.declaration import Cell, Reading
 from hbench_baselines.papers.planning import Step
 from hbench_baselines.papers.sources import Absent, Bench, State

@@ -4,28 +4,23 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Protocol
 
-from hbench._util.documents import read_document, to_json
-from hbench._util.errors import HbenchError, UnavailableError, some_of
-from hbench.data.location import is_prepared
-from hbench.data.store import load_key
-from hbench.kinds import load_task_data
-from hbench.kinds.tracks import choose_tracks
-from hbench.models.model import Model
-from hbench.models.origins import find_origin
-from hbench.own.loading import find_task
-from hbench.runs.evaluation import evaluate
-from hbench.runs.folder import RunFolder
-from hbench.runs.records import Plan, RunRecord
-from hbench.runs.run import Run
-from hbench.runs.workers import Workers
+from hbench import HbenchError, Run, evaluate
+from hbench.sdk import (
+    UnavailableError,
+    Workers,
+    find_task,
+    has_finished,
+    is_prepared,
+    load_key,
+    load_task_data,
+    some_of,
+    to_json,
+)
 
 
 class State(StrEnum):
@@ -69,15 +64,6 @@ class Bench:
                 self._unavailable[task] = error
         if missing := self._unavailable[task]:
             raise missing
-
-    @cached_property
-    def finished_plans(self) -> list[Plan]:
-        folders = (RunFolder(scores.parent) for scores in self.out.glob("*/results.json"))
-        plans = []
-        for folder in folders:
-            with suppress(HbenchError):  # The evaluator passes over a damaged run too.
-                plans.append(read_document(folder.record, RunRecord).plan)
-        return plans
 
 
 class Source(Protocol):
@@ -143,16 +129,7 @@ class Evaluation:
         return _needs(self.task, self.requires)
 
     def is_finished(self, bench: Bench) -> bool:
-        manifest = find_task(self.task).manifest
-        tracks = [track.name for track in choose_tracks(manifest, self.tracks)]
-        return any(
-            (plan.model, plan.settings, plan.seeds, plan.device) == (self.model, self.settings, 1, bench.device)
-            and [(task.name, task.version, task.tracks) for task in plan.tasks]
-            == [(self.task, manifest.version, tracks)]
-            and plan.hbench == version("hbench")
-            and plan.code_digest == Model(find_origin(self.model), self.settings, bench.device).code_digest
-            for plan in bench.finished_plans
-        )
+        return has_finished(self.model, self.task, self.tracks, self.settings, bench.device, bench.out)
 
     def obtain(self, bench: Bench) -> Run:
         bench.require_data(self.task)

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from functools import partial
 
-from hbench._util.extras import needs_extra
-from hbench.runs.run import Run
+from hbench import Run
+from hbench.sdk import needs_extra
 from hbench_baselines.papers.declaration import Cell, Exhibit, Reading, exhibit, printed
 from hbench_baselines.papers.sources import Absent, Calculation, Cost, Evaluation, Source, State
 from hbench_baselines.papers.toy_table import toy_table, write_toy_table

@@ -6,9 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from hbench._util.files import write_atomically
-from hbench._util.home import home
-from hbench.formats.images import encode_png
+from hbench.sdk import encode_png, home, write_atomically
 
 SIZE, COPIES = 64, 6
 CONTRASTS = {"soft": 20, "hard": 60}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp
 
-from hbench._util.progress import with_progress
+from hbench.sdk import with_progress
 from hbench_baselines.retrieval.corpus import Corpus, Indices, mean_by
 from hbench_baselines.retrieval.descriptors import Floats
 from hbench_baselines.retrieval.ridge import Ridge

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from hbench.core.inputs import Signal, VibrationPair
+from hbench import Signal, VibrationPair
 from hbench_baselines.retrieval.alignment import Alignment
 from hbench_baselines.retrieval.corpus import Corpus
 from hbench_baselines.retrieval.descriptors import Floats, describe_all

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold
 
-from hbench.core.inputs import VibrationPair
+from hbench import VibrationPair
 from hbench_baselines.retrieval.guards import require_two_signals
 
 Indices = NDArray[np.intp]

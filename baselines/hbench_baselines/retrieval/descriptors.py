@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.signal import correlate, find_peaks, periodogram, spectrogram
 
-from hbench._util.progress import with_progress
-from hbench.core.inputs import Signal
+from hbench import Signal
+from hbench.sdk import with_progress
 from hbench_baselines.feature_cache import cached_features, digest_of
 from hbench_baselines.retrieval import waveforms
 

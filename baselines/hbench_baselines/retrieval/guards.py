@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from typing import TypeVar
 
-from hbench._util.errors import HbenchError
-from hbench.core.inputs import VibrationPair
+from hbench import HbenchError, VibrationPair
 
 T = TypeVar("T")
 

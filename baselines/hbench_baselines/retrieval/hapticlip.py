@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from hbench._util.errors import HbenchError
-from hbench._util.extras import needs_extra
+from hbench import HbenchError
+from hbench.sdk import needs_extra
 from hbench_baselines.retrieval.classic import ClassicRetrieval, View
 
 ENCODER = "sentence-transformers/all-mpnet-base-v2"

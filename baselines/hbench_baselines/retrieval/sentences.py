@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from hbench._util.progress import with_progress
+from hbench.sdk import with_progress
 from hbench_baselines.feature_cache import cached_features, digest_of
 from hbench_baselines.pretrained import frozen_model, load_tokenizer
 from hbench_baselines.retrieval import token_batches

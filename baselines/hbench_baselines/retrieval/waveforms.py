@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import resample_poly
 
-from hbench.core.inputs import Signal
+from hbench import Signal
 
 
 def read_once(signal: Signal) -> NDArray[np.float32]:

@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_union
 
-from hbench._util.errors import HbenchError
+from hbench import HbenchError
 
 
 class Words:

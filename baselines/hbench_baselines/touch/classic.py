@@ -7,8 +7,8 @@ import numpy as np
 from PIL.Image import Image
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from hbench._util.progress import with_progress
-from hbench.core.inputs import TouchPair
+from hbench import TouchPair
+from hbench.sdk import with_progress
 from hbench_baselines.touch.ridge import Matrix, Ridge, fit_ridge
 from hbench_baselines.touch.texture import bands, describe_all, log_strength
 from hbench_baselines.touch.vocabulary import MATERIALS, stated_levels, words

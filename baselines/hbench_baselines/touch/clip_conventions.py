@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import open_clip
 
-from hbench._util.errors import HbenchError, unknown_name
+from hbench import HbenchError
+from hbench.sdk import unknown_name
 
 DEFAULT = "default"
 """Stands for a training with OpenCLIP's defaults, where a tag stands for that tag's."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PIL.Image import Image
 from torchvision.transforms import CenterCrop, Compose, InterpolationMode, Resize
 
-from hbench._util.errors import unknown_name
+from hbench.sdk import unknown_name
 
 Framing = Callable[[Image], Image]
 

@@ -8,7 +8,7 @@ import torch
 from PIL.Image import Image
 from transformers import AutoProcessor
 
-from hbench._util.errors import HbenchError
+from hbench import HbenchError
 from hbench_baselines.pretrained import from_pretrained, frozen_model
 from hbench_baselines.torch_support import choose_device, in_pieces
 from hbench_baselines.touch.framing import framing

@@ -11,7 +11,7 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from hbench._util.errors import HbenchError
+from hbench import HbenchError
 from hbench_baselines.touch.framing import framing
 from hbench_baselines.touch.hub_model import ImageTextModel
 from hbench_baselines.touch.towers import ImageTower

@@ -11,7 +11,8 @@ import open_clip
 import torch
 from PIL.Image import Image
 
-from hbench._util.errors import HbenchError, some_of
+from hbench import HbenchError
+from hbench.sdk import some_of
 from hbench_baselines.gpu_memory import require_gpu_memory, weight_bytes
 from hbench_baselines.torch_support import choose_device, downloading, in_pieces
 from hbench_baselines.touch.clip_conventions import DEFAULT, Conventions, conventions_of_file

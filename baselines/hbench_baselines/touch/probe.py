@@ -10,8 +10,8 @@ import torch
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from hbench._util.errors import HbenchError
-from hbench._util.progress import with_progress
+from hbench import HbenchError
+from hbench.sdk import with_progress
 from hbench_baselines.torch_support import choose_device
 from hbench_baselines.touch.dinov2 import DINOV2_SMALL, dinov2_tower
 from hbench_baselines.touch.ridge import Ridge, fit_ridge

@@ -1,9 +1,11 @@
 """The JSON documents that hbench stores. Each is a typed structure with a format version."""
 
+from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import msgspec
+from msgspec.structs import fields, replace
 
 from hbench._util.errors import HbenchError
 from hbench._util.files import write_atomically
@@ -13,30 +15,43 @@ class Record(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, frozen=Tr
     """Plain data. Unknown fields are refused, so a misspelt one is never ignored."""
 
 
+class Document(Record, kw_only=True, frozen=True):
+    """A file's whole content. Each kind of document has its own version: the default of its `format_version`."""
+
+    format_version: int = 1
+
+    @classmethod
+    @cache
+    def current_version(cls) -> int:
+        return int(fields(cls)[0].default)
+
+    def upgraded(self) -> Self:
+        """What a document that was stored in an earlier version means today."""
+        return self
+
+
 class _Versioned(msgspec.Struct):
     format_version: int
 
 
-FORMAT_VERSION = 1
-R = TypeVar("R", bound=Record)
+D = TypeVar("D", bound=Document)
 
 
-def read_document(path: Path, shape: type[R]) -> R:
+def read_document(path: Path, shape: type[D]) -> D:
     try:
-        content = path.read_bytes()
+        content, current = path.read_bytes(), shape.current_version()
         version = msgspec.json.decode(content, type=_Versioned).format_version
-        if version != FORMAT_VERSION:
-            raise HbenchError(
-                f"{path} has format version {version}, and this hbench reads {FORMAT_VERSION}. Upgrade hbench."
-            )
-        return msgspec.json.decode(content, type=shape)
+        if not 1 <= version <= current:
+            raise HbenchError(f"{path} has format version {version}, and this hbench reads {current}. Upgrade hbench.")
+        document = msgspec.json.decode(content, type=shape)
+        return document if version == current else replace(document.upgraded(), format_version=current)
     except FileNotFoundError:
         raise HbenchError(f"{path} does not exist.") from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise HbenchError(f"{path} is damaged or was edited: {error}. Restore it, or make it again.") from None
 
 
-def write_document(path: Path, document: Record, indent: int = 2) -> None:
+def write_document(path: Path, document: Document, indent: int = 2) -> None:
     write_atomically(path, to_json(document, indent) + "\n")
 
 

@@ -44,6 +44,14 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def checksum(path: Path) -> str:
+    """Against damage and change, not forgery. SHA-256 would cost a second a gigabyte at every load."""
+    from xxhash import xxh3_128
+
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxh3_128).hexdigest()
+
+
 def safe_name(text: str) -> str:
     """A generated part of a file name that every file system takes. Never apply it to a user's path."""
     return re.sub(r"[^A-Za-z0-9_.]+", "-", text).strip("-.")[:80] or "unnamed"

@@ -3,12 +3,17 @@
 import os
 from pathlib import Path
 
-from platformdirs import user_cache_path
+from platformdirs import user_cache_path, user_state_path
 
 
 def home() -> Path:
     """The cache of downloads, frozen data and features."""
     return Path(os.environ.get("HBENCH_HOME") or user_cache_path("hbench")).expanduser().absolute()
+
+
+def state_folder() -> Path:
+    """What must outlive the cache, whose deletion may change no score."""
+    return user_state_path("hbench")
 
 
 def mirror() -> Path | None:

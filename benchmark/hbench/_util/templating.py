@@ -1,12 +1,14 @@
 """Jinja, set up alike for every page and card."""
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 
-def templates(package: str, folder: str = "templates") -> Environment:
+def templates(*folders: Path) -> Environment:
     """In an HTML template, every value is escaped."""
     return Environment(
-        loader=PackageLoader(package, folder),
+        loader=FileSystemLoader(folders),
         autoescape=select_autoescape(),
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -1,19 +1,15 @@
 """A task's audit: its sizes and chance levels, and the leaks and shortcuts that could flatter a score."""
 
-from collections.abc import Iterable
-from importlib import import_module
 from pathlib import Path
-from typing import Protocol, cast
 
-from hbench import kinds
-from hbench._util.documents import FORMAT_VERSION, Record
+from hbench._util.documents import Document
 from hbench._util.errors import UnavailableError
 from hbench._util.progress import say
 from hbench.core.manifest import Finding
-from hbench.core.task import Task
-from hbench.data.store import AnswerKey, TaskData, load_key
+from hbench.core.task import AnswerKey, Task
+from hbench.data.store import load_key
 from hbench.formats.rendering import Table
-from hbench.kinds import load_task_data
+from hbench.kinds import find_kind, load_task_data
 from hbench.kinds.findings import NOT_CHECKED
 from hbench.kinds.scoring import score_blind
 
@@ -21,17 +17,7 @@ SHORTCUT = 0.1
 """How far above chance a score made without the media must be, to keep an audit from clearing a task."""
 
 
-class KindAudit(Protocol):
-    MEDIA_CHECKS: str
-    """What goes unchecked without the media."""
-
-    def of_key(self, key: AnswerKey) -> Iterable[Finding]: ...
-
-    def of_media(self, frozen: TaskData) -> Iterable[Finding]: ...
-
-
-class Audit(Record, kw_only=True, frozen=True):
-    format_version: int = FORMAT_VERSION
+class Audit(Document, kw_only=True, frozen=True):
     task: str
     version: int
     synthetic: bool
@@ -66,7 +52,7 @@ class Audit(Record, kw_only=True, frozen=True):
 
 def audit_task(task: Task, source: Path | None = None) -> Audit:
     """Without the media, the key alone is audited, and a finding says what was not checked."""
-    checks = cast(KindAudit, import_module(f"hbench.kinds.{task.manifest.kind}.audit"))
+    kind = find_kind(task.manifest.kind)
     try:
         frozen = load_task_data(task, source)
     except UnavailableError as error:
@@ -74,15 +60,15 @@ def audit_task(task: Task, source: Path | None = None) -> Audit:
             raise
         key, media_digest = load_key(task), None
         say(str(error))
-        text = f"Not checked, because the media are not at hand: {checks.MEDIA_CHECKS}."
+        text = f"Not checked, because the media are not at hand: {kind.media_checks}."
         by_content = [Finding(topic=NOT_CHECKED, text=text)]
         # What the media showed when the task was frozen still holds.
         by_content += [finding for finding in task.manifest.audit if finding.leak and finding.topic == "copies"]
     else:
         key, media_digest = frozen.key, frozen.media_digest
-        by_content = list(checks.of_media(frozen))
+        by_content = list(kind.audit_media(frozen))
     own = list(task.auditor(key)) if task.auditor else []
-    findings, chance = [*checks.of_key(key), *by_content, *own], chance_levels(key)
+    findings, chance = [*kind.audit_key(key), *by_content, *own], chance_levels(key)
     unsettled = (f.topic for f in findings if f in own or f.topic == NOT_CHECKED or _is_shortcut(f, chance))
     return Audit(
         task=task.name,
@@ -90,7 +76,7 @@ def audit_task(task: Task, source: Path | None = None) -> Audit:
         synthetic=task.manifest.synthetic,
         digest=key.digest,
         media_digest=media_digest,
-        counts=kinds.scoring(task.manifest.kind).sizes(key),
+        counts=kind.sizes(key),
         chance=chance,
         leaks=sum(finding.leak for finding in findings),
         unsettled=list(dict.fromkeys(unsettled)),

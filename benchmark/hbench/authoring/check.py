@@ -1,62 +1,70 @@
-"""A quick trial of a model, through the same protocols as a real run."""
+"""A quick try of a model, through the same protocols as a real run."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import polars as pl
-
-from hbench import kinds
 from hbench._util.errors import ModelError
-from hbench.core.manifest import KindName
 from hbench.core.registry import tasks
-from hbench.models.guard import Guarded
+from hbench.core.task import Task
+from hbench.kinds import find_kind
+from hbench.kinds.fitting import find_model, kinds_of
 from hbench.models.model import Model
-from hbench.models.origins import find_origin
-from hbench.runs.jobs import Job, run_job
-from hbench.runs.planning import plan_work
-from hbench.runs.records import Part
-from hbench.runs.selection import choose_tasks
+from hbench.models.seeding import borrowed_generators
+from hbench.models.settings import Settings
+from hbench.runs.isolation import CHANGED_SHARE, SharedBetweenFolds, changed_share, isolated_jobs
+from hbench.runs.planning import fitting_tasks, plan_evaluation
+from hbench.runs.workers import Crew, Workers
 
-CHANGED_SHARE = 0.02
-
-
-class _Shortened(Model):
-    def fresh(self, kind: KindName, seed: int) -> Guarded:
-        model = super().fresh(kind, seed)
-        if model.has("shorten"):
-            model.call("shorten")
-        return model
+FOLDS = 2
+"""The second shows whether anything of the first is left."""
 
 
 def check_model(reference: str, settings: Mapping[str, Any], device: str | None) -> Iterator[str]:
     """What holds, a line at a time. Raises at the first fault."""
-    model = _Shortened(find_origin(reference), settings, device)
-    work = plan_work(model, choose_tasks(model, (), "demo"), tracks=(), seeds=1, zero_shot=False)
-    for planned in work.plan.tasks:
-        task, frozen = work.tasks[planned.name], work.data[planned.name]
-        [fold, *_] = kinds.protocol(task.manifest.kind).folds(frozen.key)
-        first, second = (run_job(model, frozen, Job(task, planned, 0, [fold]))[fold] for _ in range(2))
-        if _changed_share(first, second) > CHANGED_SHARE:
-            raise ModelError(
-                f"Two trials with one seed gave other predictions on {task.name}. Look for dropout that is left on "
-                "(call .eval()), a generator without a seed (take `seed` in the constructor), or state that is "
-                "shared between models."
-            )
-        if first.transductive and not model.specimen(task.manifest.kind).attribute("transductive"):
-            raise ModelError(
-                f"On {task.name}, an item's output changes with the other items in its batch, so scores would "
-                "depend on the batch size. Look for padding without a mask, batch norm in training mode (call "
-                ".eval()), or statistics taken over the batch. If it is meant, set `transductive = True` on the "
-                "model; its results are marked either way."
-            )
-        batches = "is declared transductive" if first.transductive else "does not depend on the batch"
-        yield f"{task.manifest.kind}: ok. It runs {planned.mode}, gives valid outputs, repeats itself, and {batches}."
-    fitting = [
-        task.name for task in tasks().values() if task.manifest.kind in model.kinds and not model.misfit(task.manifest)
-    ]
-    yield f"It fits: {', '.join(fitting)}."
+    model = find_model(reference, Settings(settings), device)
+    model.shortened = True
+    with borrowed_generators():
+        for kind in kinds_of(model):
+            yield _first_to_pass(model, fitting_tasks(model, find_kind(kind).practice_tasks()))
+        yield f"It fits: {', '.join(task.name for task in fitting_tasks(model, tasks().values()))}."
 
 
-def _changed_share(first: Part, second: Part) -> float:
-    ours, theirs = (pl.DataFrame(part.predictions).drop("margin", strict=False) for part in (first, second))
-    return len(ours.join(theirs, on=ours.columns, how="anti")) / len(ours)
+def _first_to_pass(model: Model, offered: list[Task]) -> str:
+    """A model that does not say which sort of input it needs may take only one."""
+    faults: list[ModelError] = []
+    for task in offered:
+        try:
+            verdict = _try(model, task)
+        except ModelError as error:
+            if isinstance(error, SharedBetweenFolds) or error.__cause__ is None:
+                raise
+            faults.append(error)
+        else:
+            inputs = task.manifest.inputs
+            return f"{verdict} It takes only {inputs}: say so with needs = {inputs!r}." if faults else verdict
+    raise faults[0] if faults else ModelError("There is no synthetic task of the model's kind to try it on.")
+
+
+def _try(model: Model, task: Task) -> str:
+    evaluation = plan_evaluation(model, [task], tracks=(), seeds=1, zero_shot=False)
+    jobs, crew = evaluation.jobs()[:FOLDS], Crew(Workers(), model, evaluation.data)
+    records = {job.name: record for job, record in isolated_jobs(crew, jobs, {})}
+    first, [(_, again)] = records[jobs[0].name], crew.run(jobs[:1])
+    crew.clear()
+    if changed_share(jobs[0], first, again) > CHANGED_SHARE:
+        raise ModelError(
+            f"Two runs of a fold with one seed gave other predictions on {task.name}. Look for a generator without "
+            "a seed: take `seed` in the constructor."
+        )
+    transductive = any(record.transductive for record in records.values())
+    if transductive and not model.specimen(task.manifest.kind).attribute("transductive"):
+        raise ModelError(
+            f"On {task.name}, an item's output changes with the items beside it or before it, so scores would "
+            "depend on the batch size. Look for padding without a mask, batch norm in training mode (call "
+            ".eval()), statistics over the batch, or a generator of the model's own. If it is meant, set "
+            "`transductive = True` on the model; its results are marked either way."
+        )
+    batches = "is declared transductive" if transductive else "does not depend on the batch"
+    mode = evaluation.plan.tasks[0].mode
+    held = f"It runs {mode}, gives valid outputs, repeats itself, keeps folds apart, and {batches}."
+    return f"{task.manifest.kind}: ok. {held}"

@@ -5,19 +5,19 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from hbench import kinds
 from hbench._util.documents import write_document
 from hbench._util.errors import HbenchError, UnavailableError
 from hbench.authoring.audit import audit_task, chance_levels
 from hbench.core.manifest import Manifest
-from hbench.core.task import Task
+from hbench.core.task import AnswerKey, Task
 from hbench.data.digests import key_digest
-from hbench.data.store import AnswerKey, load_key
+from hbench.data.store import load_key
+from hbench.kinds import find_kind
 from hbench.own.loading import OwnImporter, manifest_path
 
 
 def measured_manifest(key: AnswerKey, media_digest: str | None) -> Manifest:
-    counts = kinds.scoring(key.manifest.kind).sizes(key)
+    counts = find_kind(key.manifest.kind).sizes(key)
     return replace(
         key.manifest, key_digest=key.digest, media_digest=media_digest, counts=counts, chance=chance_levels(key)
     )

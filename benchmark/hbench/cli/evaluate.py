@@ -15,8 +15,11 @@ app = typer.Typer()
 def evaluate(
     model: Annotated[str | None, typer.Argument(metavar="MODEL", help=options.MODEL_HELP, show_default=False)] = None,
     task: Annotated[list[str] | None, typer.Option(help="A task's name or a task.toml. May be repeated.")] = None,
-    suite: Annotated[str | None, typer.Option(metavar="demo|core|papers", help="Each of its tasks that fits.")] = None,
+    suite: Annotated[
+        str | None, typer.Option(metavar="demo|dev|core|papers", help="Each of its tasks that fits.")
+    ] = None,
     track: Annotated[list[str] | None, typer.Option(help="Only these tracks, such as sr-calibrated.")] = None,
+    metric: Annotated[list[str] | None, typer.Option(help="A further metric, such as ranx's mrr.")] = None,
     settings: options.Settings = None,
     seeds: Annotated[int, typer.Option(metavar="N", help="Average over the seeds 0 to N-1.")] = 1,
     zero_shot: Annotated[bool, typer.Option("--zero-shot", help="Skip `fit`.")] = False,
@@ -29,20 +32,23 @@ def evaluate(
 ) -> None:
     """Run a model and score it. By default, on each core task that it fits."""
     if resume and any((model, task, suite, track, settings, seeds != 1, zero_shot, device)):
-        raise HbenchError("--resume finishes a run as it was planned. Give it only --jobs, --cluster or --json.")
+        raise HbenchError(
+            "--resume finishes a run as it was planned. Give it only --jobs, --cluster, --metric or --json."
+        )
     if not (model or resume):
         raise HbenchError("Name a model, as in: hbench evaluate classic --suite demo. `hbench models` lists ours.")
     from hbench.runs import evaluation
 
     with options.quiet_stdout():
         if resume:
-            run = evaluation.resume(resume, jobs=jobs, cluster=cluster)
+            run = evaluation.resume(resume, jobs=jobs, cluster=cluster).with_metrics(*metric or ())
         else:
             run = evaluation.evaluate(
                 model,
                 task or (),
                 suite=suite,
                 tracks=track or (),
+                metrics=metric or (),
                 settings=options.parse_settings(settings),
                 seeds=seeds,
                 zero_shot=zero_shot,

@@ -2,14 +2,13 @@
 
 import typer
 
-from hbench._util.documents import FORMAT_VERSION, to_json
+from hbench._util.documents import to_json
 from hbench.cli import options
 from hbench.core import registry
 from hbench.core.manifest import Manifest
 from hbench.core.task import Task
 from hbench.data.location import is_prepared
 from hbench.formats.rendering import Table
-from hbench.kinds import KINDS
 
 app = typer.Typer()
 
@@ -21,7 +20,7 @@ def tasks(json: options.Json = False) -> None:
     if json:
         shown = ("name", "version", "kind", "suite", "counts", "chance", "licence", "unseen")
         entries = [{name: getattr(task.manifest, name) for name in shown} | {"data": _state(task)} for task in listed]
-        print(to_json({"format_version": FORMAT_VERSION, "tasks": entries}))
+        print(to_json({"format_version": 1, "tasks": entries}))
         return
     rows = [
         (
@@ -56,9 +55,9 @@ def models(json: options.Json = False) -> None:
     ]
     if json:
         entries = [dict(zip(("name", "kinds", "extra", "summary"), row, strict=True)) for row in rows]
-        print(to_json({"format_version": FORMAT_VERSION, "models": entries}))
+        print(to_json({"format_version": 1, "models": entries}))
         return
-    cells = [(name, "all" if len(kinds) == len(KINDS) else ", ".join(kinds), *rest) for name, kinds, *rest in rows]
+    cells = [(name, ", ".join(kinds), *rest) for name, kinds, *rest in rows]
     Table("Models", ("Model", "Kind", "Extra", "What it is"), cells, ["`hbench new` starts your own."]).show()
 
 
@@ -68,7 +67,7 @@ def _size(manifest: Manifest) -> str:
 
 def _chance(manifest: Manifest) -> str:
     chance = manifest.chance.get(manifest.tracks[0].name)
-    return f"{100 * chance[KINDS[manifest.kind].metrics[0]]:.1f}" if chance else "unknown"
+    return f"{100 * next(iter(chance.values())):.1f}" if chance else "unknown"
 
 
 def _licence(manifest: Manifest) -> str:

@@ -5,15 +5,16 @@ import errno
 import gc
 import os
 import sys
-from importlib.metadata import entry_points, version
+from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
 from hbench._util.errors import HbenchError
 from hbench._util.progress import say
-from hbench._util.supervisor import continue_in_child
 from hbench.cli import authoring, data, evaluate, listing, reports, sharing
+from hbench.cli.supervisor import continue_in_child
+from hbench.core.registry import entry_points_of
 
 RUNS_MODELS = {"evaluate", "check", "reproduce"}
 
@@ -40,7 +41,7 @@ def build_app() -> typer.Typer:
     )
     for module in (evaluate, listing, authoring, reports, sharing, data):
         app.add_typer(module.app)
-    for point in entry_points(group="hbench.commands"):
+    for point in entry_points_of("hbench.commands"):
         app.add_typer(point.load())
     return app
 

@@ -37,6 +37,8 @@ def parse_settings(pairs: list[str] | None) -> dict[str, object]:
         name, equals, value = pair.partition("=")
         if not (name and equals):
             raise HbenchError(f"--set takes KEY=VALUE, as in --set epochs=10, and got {pair!r}.")
+        if name.strip() in settings:
+            raise HbenchError(f"--set gives {name.strip()} twice. Keep one, and make a run for each value to compare.")
         settings[name.strip()] = parse_setting(value)
     return settings
 
@@ -62,4 +64,4 @@ def show_run(run: "Run", json: bool) -> None:
         return
     for table in run.tables():
         table.show()
-    print(f"Saved in {run.path}" + ", as made outside the evaluator" * run.plan.external)
+    print(f"Saved in {run.path}{', as made outside the evaluator' if run.plan.external else ''}")

@@ -26,14 +26,14 @@ def analyse(
 ) -> None:
     """Analyse an EEG run in tables and plots. They follow the paper on stimulus against self-report."""
     from hbench._util.progress import say, with_progress
-    from hbench.kinds.eeg.analysis import report
+    from hbench.reports.finished import analyses
     from hbench.runs.run import load_run
 
     finished = load_run(run)
     folder = out or finished.path / "analysis"
     with options.quiet_stdout():
-        analyses = report.analyse(finished, refits)
-    for analysis in analyses:
+        found = analyses(finished, refits)
+    for analysis in found:
         for table in (table for section in analysis.sections for table in section.tables):
             table.show(form)
         for section in with_progress(analysis.sections, "Drawing"):

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import typer
 
-from hbench._util.documents import FORMAT_VERSION, to_json
+from hbench._util.documents import to_json
 from hbench._util.progress import say
 from hbench.cli import exchange, hub, options
 from hbench.formats.rendering import Format
@@ -34,6 +34,10 @@ def submit(
     trained_on: Annotated[
         list[str] | None, typer.Option(metavar="TASK", help="A task whose data is among that. May be repeated.")
     ] = None,
+    designed_on: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TASK", help="A task whose test items guided its design or settings. May be repeated."),
+    ] = None,
     command: Annotated[str | None, typer.Option(help="Reproduces the run. By default, the run's own.")] = None,
     task: Annotated[list[str] | None, typer.Option(help="Only these tasks of the run.")] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite your earlier results.")] = False,
@@ -54,6 +58,7 @@ def submit(
         "parameters": parameters,
         "training_data": training_data,
         "trained_on": trained_on,
+        "designed_on": designed_on,
     }
     stated = {field: value for field, value in fields.items() if value not in (None, [])}
     submission = writing.submit(
@@ -121,11 +126,13 @@ def compare(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN RUN...", help="Runs or submissions.")],
     task: Annotated[list[str] | None, typer.Option(help="Only these tasks.")] = None,
     track: Annotated[list[str] | None, typer.Option(help="Only these tracks.")] = None,
-    metric: Annotated[str | None, typer.Option(help="By default, each task's ranking metric.")] = None,
+    metric: Annotated[
+        str | None, typer.Option(help="Any of ours or of ranx's. By default, the ranking metric.")
+    ] = None,
     form: options.Form = Format.terminal,
     json: options.Json = False,
 ) -> None:
-    """Paired tests between models, corrected for their number."""
+    """Paired tests between models, and the ranks that follow."""
     from hbench import comparison
     from hbench.submissions.privacy import prose_without_folders
 
@@ -133,9 +140,12 @@ def compare(
     compared = dataclasses.replace(compared, notes=[prose_without_folders(note) for note in compared.notes])
     if json:
         differences = [vars(difference) | {"better": difference.better} for difference in compared.differences]
-        print(to_json({"format_version": FORMAT_VERSION, "differences": differences, "notes": compared.notes}))
+        print(
+            to_json({"format_version": 1, "differences": differences, "ranks": compared.ranks, "notes": compared.notes})
+        )
         return
-    table = compared.table()
-    table.show(form)
+    tables = compared.tables()
+    for table in tables[:1] if form is Format.csv else tables:
+        table.show(form)
     if form is Format.csv:
-        say("\n".join(table.notes))
+        say("\n".join(tables[0].notes))

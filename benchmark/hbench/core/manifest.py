@@ -1,22 +1,15 @@
 """A task's manifest: all that is known of a task without its data."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from msgspec import Meta, field
+from msgspec import Meta, Struct, convert, field
 
-from hbench._util.documents import FORMAT_VERSION, Record
+from hbench._util.documents import Document, Record
 from hbench._util.errors import HbenchError
+from hbench.core.data_version import DataVersion
 
-KindName = Literal["retrieval", "touch", "eeg"]
+Choices = TypeVar("Choices", bound=Struct)
 SUITES = ("demo", "dev", "core", "papers")
-
-
-def plural(unit: str) -> str:
-    return unit + ("es" if unit.endswith("ch") else "s")
-
-
-def counted(count: int, unit: str) -> str:
-    return f"{count:,} {unit if count == 1 else plural(unit)}"
 
 
 class Track(Record, kw_only=True, frozen=True, omit_defaults=True):
@@ -74,12 +67,14 @@ class HubCopy(Record, kw_only=True, frozen=True):
     """The SHA-256 of each published file."""
 
 
-class Manifest(Record, kw_only=True, frozen=True):
-    format_version: int = FORMAT_VERSION
+class Manifest(Document, kw_only=True, frozen=True):
+    format_version: int = 2
     name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*\Z", max_length=80)]
     version: int
-    kind: KindName
+    kind: str
     suite: Literal["demo", "dev", "core", "papers"] | None = None
+    parent: str | None = None
+    """The task whose data set this one is cut from. A model that learnt from either has seen both."""
     title: str
     description: str
     licence: str
@@ -98,6 +93,8 @@ class Manifest(Record, kw_only=True, frozen=True):
     counts: dict[str, int] = field(default_factory=dict)
     chance: dict[str, dict[str, float]] = field(default_factory=dict)
     """By track, then by metric."""
+    resolution: dict[str, float] = field(default_factory=dict)
+    """By track, the smallest difference in the ranking metric that a paired test finds four times in five."""
     audit: list[Finding] = field(default_factory=list)
     reported: list[Figure] = field(default_factory=list)
     """As a paper prints them."""
@@ -106,7 +103,14 @@ class Manifest(Record, kw_only=True, frozen=True):
     hub: HubCopy | None = None
     folds: list[Fold] = field(default_factory=list)
     choices: dict[str, Any] = field(default_factory=dict)
-    """The importer's decisions that could otherwise vary with a library's version."""
+    """The importer's decisions that could otherwise vary with a library's version. Read them with `choices_as`."""
+
+    def choices_as(self, shape: type[Choices]) -> Choices:
+        return convert(self.choices, shape)
+
+    @property
+    def pinned(self) -> DataVersion:
+        return DataVersion(self.name, self.version, self.key_digest, self.media_digest)
 
     @property
     def synthetic(self) -> bool:

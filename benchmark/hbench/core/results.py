@@ -1,39 +1,43 @@
 """The score of one model on one track, with the per-unit statistics that every aggregate derives from."""
 
-from typing import Any, Literal
+from typing import Literal, TypeVar
 
-from msgspec import field
+from msgspec import ValidationError, convert, field
 
 from hbench._util.documents import Record
-from hbench.core.manifest import KindName
+from hbench._util.errors import HbenchError
+from hbench.core.data_version import DataVersion
 
+Details = TypeVar("Details")
 Mode = Literal["zero-shot", "trained", "supervised"]
 """`supervised` models saw class labels where the task gives only descriptions. They are reference lines."""
 
 
 class Estimate(Record, kw_only=True, frozen=True):
-    """A fraction, its 95% interval, and what chance scores."""
+    """A score, its 95% interval, and what chance scores. With too few units there is no interval."""
 
     value: float
-    low: float
-    high: float
+    low: float | None
+    high: float | None
     chance: float
 
 
-class UnitScores(Record, kw_only=True, frozen=True, tag="scores"):
-    """Each metric for each signal, averaged over its queries and the seeds."""
+class UnitScores(Record, kw_only=True, frozen=True, tag="scores", omit_defaults=True):
+    """Each metric for each unit, averaged over its queries and the seeds."""
 
     names: list[str]
     groups: list[str]
     scores: dict[str, list[float]]
     chance: dict[str, list[float]]
+    weights: list[int] = field(default_factory=list)
+    """Each unit's queries, where the score is a mean over queries and not over units."""
 
 
 class UnitConfusions(Record, kw_only=True, frozen=True, tag="confusions"):
     names: list[str]
     classes: list[str]
     pooled: bool
-    """Whether a metric is computed once on all counts (touch), or for each unit and then averaged (EEG)."""
+    """Whether a metric is computed once on all counts, or for each unit and then averaged."""
     counts: list[tuple[int, int, int, int, int]]
     """Seed, unit, true class, predicted class, count."""
 
@@ -46,21 +50,36 @@ class Result(Record, kw_only=True, frozen=True):
     version: int
     digest: str
     media_digest: str | None = None
-    kind: KindName
+    kind: str
     track: str
     mode: Mode
     transductive: bool = False
     synthetic: bool = False
     seeds: int
+    seeds_alike: bool | None = None
+    """Whether several seeds all gave the same predictions. Format 1 does not say."""
     unit: str
     units: int
     items: int
     """The queries, images or trials tested."""
     metrics: dict[str, Estimate]
     """The ranking metric comes first."""
-    details: dict[str, Any] = field(default_factory=dict)
+    above_chance: bool = False
+    """Whether the ranking metric beats chance by more than luck explains."""
+    details: dict[str, object] = field(default_factory=dict)
+    """Their shape is the protocol's. Read them with `details_as`."""
     notes: list[str] = field(default_factory=list)
     per_unit: PerUnit
+
+    def details_as(self, shape: type[Details]) -> Details:
+        try:
+            return convert(self.details, shape)
+        except ValidationError as error:
+            raise HbenchError(f"The details of {self.task} were edited: {error}. Make the result again.") from None
+
+    @property
+    def data(self) -> DataVersion:
+        return DataVersion(self.task, self.version, self.digest, self.media_digest)
 
     @property
     def ranking_metric(self) -> str:

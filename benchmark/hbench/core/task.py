@@ -14,7 +14,14 @@ from hbench.core.manifest import Finding, Manifest
 if TYPE_CHECKING:
     import polars as pl
 
-    from hbench.data.store import AnswerKey
+
+@dataclass(frozen=True)
+class AnswerKey:
+    """All that scoring needs."""
+
+    manifest: Manifest
+    table: pl.DataFrame
+    digest: str
 
 
 @dataclass(frozen=True)
@@ -30,7 +37,7 @@ class MediaFile:
 @dataclass(frozen=True)
 class Media:
     digest: str
-    """Of the upstream files, by `hbench.data.digests.digest_of_files`."""
+    """Of the upstream files, by `digest_of_files`."""
     files: Iterable[MediaFile]
     details: dict[str, Any] = field(default_factory=dict)
     """For EEG: `sfreq` and `ch_names`."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,15 +12,13 @@ import polars as pl
 from filelock import FileLock
 from msgspec import field
 from msgspec.structs import replace
-from xxhash import xxh3_128
 
-from hbench import kinds
-from hbench._util.documents import FORMAT_VERSION, Record, read_document, write_document
+from hbench._util.documents import Document, read_document, write_document
 from hbench._util.errors import HbenchError
-from hbench._util.files import atomic, remove_partials
+from hbench._util.files import atomic, checksum, remove_partials
 from hbench._util.progress import say
-from hbench.core.manifest import Manifest
-from hbench.core.task import Imported, Task
+from hbench.core.data_version import DataVersion
+from hbench.core.task import AnswerKey, Imported, Task
 from hbench.data.digests import canonical, key_digest
 from hbench.data.location import KEY, MEDIA, RECEIPT, frozen_folder
 
@@ -28,8 +26,7 @@ if TYPE_CHECKING:
     from hbench.data.media_table import MediaTable
 
 
-class Receipt(Record, kw_only=True, frozen=True):
-    format_version: int = FORMAT_VERSION
+class Receipt(Document, kw_only=True, frozen=True):
     key_digest: str
     media_digest: str | None = None
     source: str | None = None
@@ -38,20 +35,15 @@ class Receipt(Record, kw_only=True, frozen=True):
     """The checksum of the media and of each file derived from it."""
 
 
-@dataclass(frozen=True)
-class AnswerKey:
-    """All that scoring needs."""
-
-    manifest: Manifest
-    table: pl.DataFrame
-    digest: str
-
-
 @dataclass(frozen=True, eq=False)
 class TaskData:
     key: AnswerKey
     media_digest: str
     folder: Path
+
+    @property
+    def version(self) -> DataVersion:
+        return self.key.manifest.pinned._replace(digest=self.key.digest, media_digest=self.media_digest)
 
     def open_media(self) -> MediaTable:
         from hbench.data.media_table import MediaTable
@@ -64,24 +56,19 @@ def load_key(task: Task) -> AnswerKey:
     return _Store(task).load(with_media=False)[0]
 
 
-def load_task_data(task: Task, source: Path | None = None) -> TaskData:
-    """The key and the media. With `source`, they are imported anew from that folder."""
+def load_media(task: Task, derive: Callable[[TaskData], list[str]], source: Path | None = None) -> TaskData:
+    """`derive` writes further files beside newly imported media, and names them."""
     if source is not None and not source.is_dir():
         raise HbenchError(f"{source} is not a folder. Give --from the folder that holds the downloaded files.")
-    store = _Store(task)
+    store = _Store(task, derive)
     key, receipt = store.load(with_media=True, source=source)
     return TaskData(key, receipt.media_digest or "", store.folder)
 
 
-def _checksum(path: Path) -> str:
-    """Of our own files, against damage. They are read at every load, and SHA-256 costs a second a gigabyte."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, xxh3_128).hexdigest()
-
-
 class _Store:
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, derive: Callable[[TaskData], list[str]] = lambda data: []) -> None:
         self.task = task
+        self.derive = derive
         self.manifest = task.manifest
         self.folder = frozen_folder(task)
 
@@ -116,7 +103,7 @@ class _Store:
             MEDIA in receipt.files
             and self.manifest.media_digest in (None, receipt.media_digest)
             and all(
-                (self.folder / name).is_file() and _checksum(self.folder / name) == digest
+                (self.folder / name).is_file() and checksum(self.folder / name) == digest
                 for name, digest in receipt.files.items()
             )
         )
@@ -153,8 +140,8 @@ class _Store:
         self._check_pin("media", media.digest, self.manifest.media_digest)
         with atomic(self.folder / MEDIA) as scratch:
             write_media(scratch, media)
-        derived = kinds.protocol(self.manifest.kind).derive(TaskData(key, media.digest, self.folder))
-        files = {name: _checksum(self.folder / name) for name in (MEDIA, *derived)}
+        derived = self.derive(TaskData(key, media.digest, self.folder))
+        files = {name: checksum(self.folder / name) for name in (MEDIA, *derived)}
         return replace(receipt, media_digest=media.digest, files=files)
 
     def _check_pin(self, what: str, found: str, pinned: str | None) -> None:

@@ -14,10 +14,8 @@ from hbench.core.results import Mode
 from hbench.core.task import Task
 from hbench.data.location import is_prepared
 from hbench.data.store import load_key
-from hbench.exchange.reading import read_answers
-from hbench.exchange.translation import translate
 from hbench.formats.predictions import write_predictions
-from hbench.kinds import load_task_data
+from hbench.kinds import find_kind, load_task_data
 from hbench.kinds.scoring import score_predictions
 from hbench.runs.folder import RunFolder
 from hbench.runs.provenance import provenance
@@ -37,18 +35,17 @@ def score_file(
 ) -> Run:
     """Nothing is written unless the whole file scores."""
     manifest = task.manifest
-    if mode == "supervised" and manifest.kind != "touch":
-        raise HbenchError(f"Only touch tasks have the mode supervised. On {task.name}, such a model is trained.")
-    rows = read_answers(file, manifest)
-    key = load_key(task)
+    kind, key = find_kind(manifest.kind), load_key(task)
+    translator = kind.translator(key)
+    rows = translator.read(file)
     # Where the media is not pinned, the export was made of the files that are prepared here.
     media_digest = manifest.media_digest or (load_task_data(task).media_digest if is_prepared(task) else None)
     try:
-        predictions = translate(key, rows, tracks)
+        predictions = translator.translate(rows, tracks)
         results = score_predictions(key, predictions, mode, transductive, media_digest)
     except HbenchError as error:
         raise HbenchError(f"{file}: {error}") from None
-    if manifest.kind == "touch" and mode == "trained":
+    if "supervised" in kind.modes and mode == "trained":
         say("Scored as trained on descriptions. If the model learnt from the classes, give --mode supervised.")
     planned = PlannedTask(
         name=task.name,
@@ -70,7 +67,15 @@ def score_file(
         tasks=[planned],
         external=True,
     )
-    words = ["hbench", "score", task.reference, file.name, "--mode", mode, *["--transductive"] * transductive]
+    words = [
+        "hbench",
+        "score",
+        task.reference,
+        file.name,
+        "--mode",
+        mode,
+        *(["--transductive"] if transductive else []),
+    ]
     command = shlex.join([*words, *(word for track in tracks for word in ("--track", track))])
     # This machine only scored, so its hardware and libraries would misdescribe the model.
     origin = replace(provenance(command), hardware={}, versions={"hbench": plan.hbench})

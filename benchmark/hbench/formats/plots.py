@@ -9,8 +9,7 @@ from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-
-from hbench.metrics.intervals import Vector
+from numpy.typing import NDArray
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -58,7 +57,7 @@ class Plot:
         return buffer.getvalue()
 
 
-def heat(axes: Axes, shares: Vector, rows: Sequence[str], columns: Sequence[str], **names: str) -> None:
+def heat(axes: Axes, shares: NDArray[np.float64], rows: Sequence[str], columns: Sequence[str], **names: str) -> None:
     """`names` are the title, xlabel and ylabel. A row of NaN is left blank."""
     axes.pcolormesh(np.ma.masked_invalid(shares), cmap="Blues", vmin=0, vmax=1, edgecolors="white", lw=0.5)
     crowded = len(columns) > 10
@@ -74,7 +73,7 @@ def heat(axes: Axes, shares: Vector, rows: Sequence[str], columns: Sequence[str]
     axes.set(**names)
 
 
-def boxes(axes: Axes, groups: Sequence[str], series: Mapping[str, Sequence[Vector]], **names: str) -> None:
+def boxes(axes: Axes, groups: Sequence[str], series: Mapping[str, Sequence[NDArray[np.float64]]], **names: str) -> None:
     """For each group, one box of subjects from each series, with the subjects as dots."""
     width = 0.7 / len(series)
     for number, (label, samples) in enumerate(series.items()):

@@ -1,21 +1,18 @@
 """The files of a task's Hub copy. Without a licence for more, they hold ids and splits alone."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from shutil import copyfile
-
-import polars as pl
 
 from hbench._util.documents import to_json
 from hbench._util.errors import HbenchError
 from hbench._util.templating import templates
 from hbench.core.manifest import Manifest
 from hbench.core.task import Task
-from hbench.data.folds import fold_names, side
+from hbench.data.folds import fold_names
 from hbench.data.location import KEY, MEDIA
-from hbench.data.store import AnswerKey, load_key
-from hbench.kinds import load_task_data
+from hbench.data.store import load_key
+from hbench.kinds import find_kind, load_task_data
 
 SPLITS = "splits"
 
@@ -26,7 +23,7 @@ def write_bundle(task: Task, repo: str, folder: Path) -> None:
         raise HbenchError(f"{task.name} is not pinned yet, so it has no frozen splits. Freeze it first.")
     key = load_key(task)
     configs: dict[str, list[dict[str, str]]] = {}
-    for fold, split, rows in _splits(key):
+    for fold, split, rows in find_kind(manifest.kind).splits(key):
         if rows.is_empty():
             continue
         path = f"{SPLITS}/{fold}/{split}.parquet"
@@ -40,7 +37,7 @@ def write_bundle(task: Task, repo: str, folder: Path) -> None:
             copyfile(frozen.folder / name, folder / name)
             configs[config] = [{"split": config, "path": name}]
     card = (
-        templates("hbench.hub", ".")
+        templates(Path(__file__).parent)
         .get_template("card.md.jinja")
         .render(
             manifest=manifest,
@@ -59,14 +56,3 @@ def _licence_tag(manifest: Manifest) -> str:
     """The Hub's name for a Creative Commons licence that covers everything and is the statement's first sentence."""
     stated = re.match(r"(CC BY(?:-NC)?(?:-SA|-ND)? 4\.0|CC0 1\.0)(?:\. |\.?$)", manifest.licence)
     return stated[1].lower().replace(" ", "-") if stated and manifest.redistributable else "other"
-
-
-def _splits(key: AnswerKey) -> Iterator[tuple[str, str, pl.DataFrame]]:
-    table = key.table
-    if key.manifest.kind != "eeg":
-        for fold in fold_names(table):
-            yield from ((fold, split, side(table, fold, split)) for split in ("train", "validation", "test"))
-        return
-    for index, subject in enumerate(table["subject"].unique().sort()):
-        yield f"fold_{index}", "train", table.filter(pl.col("subject") != subject)
-        yield f"fold_{index}", "test", table.filter(subject=subject)

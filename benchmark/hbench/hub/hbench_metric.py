@@ -7,10 +7,9 @@ import evaluate
 import polars as pl
 from msgspec import to_builtins
 
-from hbench._util.errors import HbenchError
 from hbench.data.store import load_key
-from hbench.exchange.translation import translate
 from hbench.formats.tables import ROW
+from hbench.kinds import find_kind
 from hbench.kinds.scoring import score_predictions
 from hbench.own.loading import find_task
 
@@ -35,17 +34,11 @@ class HbenchMetric(evaluate.Metric):  # type: ignore[misc]
             features=[datasets.Features(ids=text, predictions=answer) for answer in (text, datasets.List(text))],
         )
 
-    def _compute(self, ids: list[str], predictions: list[Any], task: str, track: str) -> dict[str, float]:
+    def _compute(self, ids: list[str], predictions: list[Any], task: str, track: str) -> dict[str, float | None]:
         key = load_key(find_task(task))
         rows = pl.DataFrame({"id": list(ids), "prediction": list(predictions)}).with_row_index(ROW, 1)
-        retrieval = key.manifest.kind == "retrieval"
-        if isinstance(rows["prediction"].dtype, pl.List) != retrieval:
-            wanted = "a list of document ids" if retrieval else "a class's name"
-            raise HbenchError(f"On {task}, each prediction is {wanted}.")
-        if retrieval:
-            ranked = rows.rename({"id": "query", "prediction": "document"}).explode("document")
-            rows = ranked.with_columns(rank=pl.int_range(pl.len()).over(ROW).cast(pl.String))
-        [result] = score_predictions(key, translate(key, rows, [track]), "trained")
+        translator = find_kind(key.manifest.kind).translator(key)
+        [result] = score_predictions(key, translator.translate(translator.from_answers(rows), [track]), "zero-shot")
         return {
             metric if part == "value" else f"{metric}_{part}": number
             for metric, estimate in result.metrics.items()

@@ -3,10 +3,9 @@
 from hbench._util.extras import needs_extra
 from hbench.core import registry
 from hbench.core.results import Result
+from hbench.kinds import find_kind
 from hbench.runs.run import Run
 from hbench.submissions.privacy import run_without_folders
-
-_HUB_TASKS = {"retrieval": "text-retrieval", "touch": "image-classification", "eeg": "other"}
 
 
 def card_metadata(run: Run, name: str | None = None) -> str:
@@ -21,7 +20,7 @@ def card_metadata(run: Run, name: str | None = None) -> str:
         copy = task.manifest.hub if task and task.manifest.key_digest == result.digest else None
         evaluations += [
             EvalResult(
-                task_type=_HUB_TASKS[result.kind],
+                task_type=find_kind(result.kind).hub_task,
                 dataset_type=copy.repo if copy else f"hbench-{result.task}",
                 dataset_revision=copy.revision if copy else None,
                 dataset_name=f"hbench {result.task}, {result.track} ({', '.join(_marks(run, result))})",
@@ -30,7 +29,11 @@ def card_metadata(run: Run, name: str | None = None) -> str:
                 dataset_args={"version": result.version, "digest": result.digest},
                 metric_type=metric,
                 metric_value=round(estimate.value, 6),
-                metric_args={part: round(getattr(estimate, part), 6) for part in ("low", "high", "chance")},
+                metric_args={
+                    part: round(getattr(estimate, part), 6)
+                    for part in ("low", "high", "chance")
+                    if getattr(estimate, part) is not None
+                },
             )
             for metric, estimate in result.metrics.items()
         ]

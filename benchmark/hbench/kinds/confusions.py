@@ -1,6 +1,9 @@
 """Class predictions against the truth, as the touch and EEG tasks both score them."""
 
-from typing import Any
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypedDict
 
 import numpy as np
 import polars as pl
@@ -8,9 +11,45 @@ import polars as pl
 from hbench._util.errors import HbenchError, some_of
 from hbench.core.manifest import Track
 from hbench.core.results import UnitConfusions
+from hbench.core.task import AnswerKey
 from hbench.kinds.coverage import check_coverage
+from hbench.kinds.protocol import Protocol
 from hbench.metrics.classification import recalls
 from hbench.metrics.intervals import confusion_matrix
+from hbench.metrics.metric import Metric
+
+
+class ClassDetails(TypedDict, total=False):
+    """A result from an earlier release may lack any detail."""
+
+    per_class_accuracy: dict[str, float]
+    classes: list[str]
+    confusion_matrix: list[list[float]]
+
+
+@dataclass(frozen=True)
+class ClassProtocol(Protocol):
+    """The model names a class for each item."""
+
+    pooled: ClassVar[bool]
+    """Whether a metric is computed once on all items, or for each unit and then averaged."""
+
+    @abstractmethod
+    def expected(self, key: AnswerKey) -> pl.DataFrame:
+        """With `truth` and the track's unit."""
+
+    def blind_predictions(self, key: AnswerKey) -> pl.DataFrame:
+        return self.expected(key).select("id", prediction=pl.lit(self.track.classes[0]))
+
+    def statistics(
+        self, key: AnswerKey, predictions: pl.DataFrame, metrics: Sequence[Metric[Any]]
+    ) -> tuple[UnitConfusions, Mapping[str, object]]:
+        scored = with_truth(self.expected(key), self.track, predictions)
+        units = count_confusions(scored, self.track, self.pooled)
+        return units, self.details(key, scored, units)
+
+    def details(self, key: AnswerKey, scored: pl.DataFrame, units: UnitConfusions) -> ClassDetails:
+        return class_details(units)
 
 
 def with_truth(expected: pl.DataFrame, track: Track, predictions: pl.DataFrame) -> pl.DataFrame:
@@ -36,7 +75,7 @@ def count_confusions(scored: pl.DataFrame, track: Track, pooled: bool) -> UnitCo
     return UnitConfusions(names=names, classes=track.classes, pooled=pooled, counts=sorted(counts))
 
 
-def class_details(units: UnitConfusions) -> dict[str, Any]:
+def class_details(units: UnitConfusions) -> ClassDetails:
     matrix = confusion_matrix(units)
     per_class = zip(units.classes, recalls(matrix).tolist(), strict=True)
     return {
@@ -44,7 +83,3 @@ def class_details(units: UnitConfusions) -> dict[str, Any]:
         "classes": units.classes,
         "confusion_matrix": matrix.tolist(),
     }
-
-
-def constant_predictions(expected: pl.DataFrame, track: Track) -> pl.DataFrame:
-    return expected.select("id", prediction=pl.lit(track.classes[0]))

@@ -1,8 +1,10 @@
 """A model's encoders and similarity: called in batches, checked, and probed for dependence on the batch."""
 
+import operator
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,20 +12,33 @@ from numpy.typing import NDArray
 from hbench._util.errors import ModelError
 from hbench._util.progress import with_progress
 from hbench.models.guard import Guarded
+from hbench.models.seeding import Generators
 
 Vectors = NDArray[Any]
+Answers = dict[str, list[str]]
 TEXT_BATCH = 256
 PROBED_ITEMS = 2
+PROBED_ANSWERS = 16
 # Loose enough for half precision, whose rounding varies with the batch's shape.
 TOLERANCE = 0.02
+REPEAT_TOLERANCE = 0.002
+Output = TypeVar("Output")
 
 
 class Encoders:
     def __init__(self, model: Guarded) -> None:
         self.model = model
-        self.transductive = bool(model.attribute("transductive", False))
+        self._is_dependent = False
         self._widths: dict[str, int] = {}
         self._torch_device: object = None
+
+    @property
+    def transductive(self) -> bool:
+        """Whether an output depends on more than its own item, as declared or as found so far."""
+        return self._is_dependent or bool(self.model.attribute("transductive", False))
+
+    def fit(self, train: Sequence[object], validation: Sequence[object]) -> None:
+        self.model.call("fit", train, validation)
 
     def stream(self, method: str, batches: Iterable[tuple[Sequence[str], list[Any]]], total: int) -> Iterator[Vectors]:
         """The vectors of each batch, which comes as its items' names, for messages, and the items.
@@ -31,11 +46,21 @@ class Encoders:
         They have unit length, unless the model has its own similarity.
         """
         for number, (names, items) in enumerate(with_progress(batches, method, total)):
-            probed = [item.copy() if hasattr(item, "copy") else item for item in items[:PROBED_ITEMS]]
-            vectors = self._encode(method, names, items)
-            if number == 0 and len(items) > 1:
-                self._probe(method, names, probed, vectors)
+            if number == 0:
+                vectors = self._probed(method, partial(self._encode, method, names), items)
+            else:
+                vectors = self._encode(method, names, items)
             yield vectors if self.model.has("similarity") else unit_length(vectors)
+
+    def probed_answers(self, method: str, answer: Callable[[list[Any]], Answers], items: list[Any]) -> Answers:
+        """Classes by track, from a model that gives no vectors. Items that got one answer then come again, alone."""
+        answers, is_guessing = unless_random(method, lambda order: answer(_copies(items[order])), operator.eq)
+        for track, names in answers.items():
+            same = [item for item, name in zip(items, names, strict=True) if name == names[0]][:PROBED_ANSWERS]
+            self._is_dependent |= (
+                sum(name != names[0] for name in answer(_copies(same))[track]) > 1 and not is_guessing()
+            )
+        return answers
 
     def texts(self, texts: Sequence[str]) -> Vectors:
         batches = [list(texts[start : start + TEXT_BATCH]) for start in range(0, len(texts), TEXT_BATCH)]
@@ -45,8 +70,7 @@ class Encoders:
     def similarities(self, queries: Vectors, texts: Vectors, rows: int) -> Iterator[Vectors]:
         """Queries x texts, in blocks of `rows` queries."""
         if self.model.has("similarity"):
-            scores = self._own_similarity(queries, texts)
-            self._probe_similarity(queries, texts, scores)
+            scores = self._probed("similarity", partial(self._own_similarity, texts=texts), list(queries))
             yield from (scores[start : start + rows] for start in range(0, len(scores), rows))
             return
         if queries.shape[1] != texts.shape[1]:
@@ -79,14 +103,28 @@ class Encoders:
             )
         return vectors
 
-    def _probe(self, method: str, names: Sequence[str], items: list[Any], together: Vectors) -> None:
-        for row, item in enumerate(items):
-            alone = self._encode(method, names[row:], [item])
-            # A model that never repeats itself is random, which is no evidence of dependence.
-            if _differ(alone[0], together[row]) and not _differ(alone, self._encode(method, names[row:], [item])):
-                self.transductive = True
+    def _probed(self, method: str, compute: Callable[[list[Any]], Vectors], items: list[Any]) -> Vectors:
+        """A row for each item. A few items are then given again, alone."""
 
-    def _own_similarity(self, queries: Vectors, texts: Vectors) -> Vectors:
+        def rows(order: slice) -> Vectors:
+            return compute(_copies(items[order]))
+
+        def differ(first: Vectors, second: Vectors, tolerance: float = REPEAT_TOLERANCE) -> bool:
+            # A similarity's level ranks nothing, and would hide a change in its spread.
+            return _differ(*(row - row.mean() if method == "similarity" else row for row in (first, second)), tolerance)
+
+        together, is_guessing = unless_random(method, rows, lambda first, second: not differ(first, second))
+        for row in range(min(PROBED_ITEMS, len(items))) if len(items) > 1 and not self.transductive else ():
+            [alone] = rows(slice(row, row + 1))
+            # One that does not repeat itself remembers earlier items, or has a generator of its own.
+            if differ(alone, together[row]) and (
+                differ(alone, together[row], TOLERANCE) or differ(alone, rows(slice(row, row + 1))[0])
+            ):
+                self._is_dependent = not is_guessing()
+                break
+        return together
+
+    def _own_similarity(self, queries: list[Vectors], texts: Vectors) -> Vectors:
         arguments = [np.array(queries), np.array(texts)]
         if self._torch_device is not None:
             arguments = [sys.modules["torch"].as_tensor(array, device=self._torch_device) for array in arguments]
@@ -100,11 +138,32 @@ class Encoders:
             raise ModelError("similarity returned NaN or infinity. Look for a vector of length zero.")
         return scores
 
-    def _probe_similarity(self, queries: Vectors, texts: Vectors, together: Vectors) -> None:
-        for row in (0, len(queries) - 1) if len(queries) > 1 and not self.transductive else ():
-            alone = self._own_similarity(queries[[row]], texts)[0]
-            if _differ(alone - alone.mean(), together[row] - together[row].mean()):
-                self.transductive |= not _differ(alone, self._own_similarity(queries[[row]], texts)[0])
+
+def unless_random(
+    method: str, ask: Callable[[slice], Output], same: Callable[[Output, Output], bool]
+) -> tuple[Output, Callable[[], bool]]:
+    """The output for all items, and a test of whether the model only guesses. `ask` gives the model a slice of them.
+
+    A guess reads nothing of any item, which is no fault. Randomness in a real answer is one.
+    """
+    before, forwards, backwards = Generators.now(), slice(None), slice(None, None, -1)
+    output = ask(forwards)
+
+    def is_guessing() -> bool:
+        before.restore()
+        return same(output, ask(backwards))
+
+    if Generators.now() != before and not same(output, ask(forwards)) and not is_guessing():
+        raise ModelError(
+            f"{method} gave other outputs for the same inputs, because it draws random numbers. Look for dropout or "
+            "augmentation that is left on: call .eval() once the model is built and trained."
+        )
+    return output, is_guessing
+
+
+def _copies(items: list[Any]) -> list[Any]:
+    """A model may edit what it gets."""
+    return [item.copy() if hasattr(item, "copy") else item for item in items]
 
 
 def as_floats(output: Any, method: str) -> Vectors:
@@ -132,6 +191,6 @@ def unit_length(vectors: Vectors) -> Vectors:
     return np.asarray(scaled / np.maximum(np.linalg.norm(scaled, axis=-1, keepdims=True), 1))
 
 
-def _differ(first: Vectors, second: Vectors) -> bool:
+def _differ(first: Vectors, second: Vectors, tolerance: float) -> bool:
     first, second = first.astype(np.float64), second.astype(np.float64)
-    return bool(np.linalg.norm(first - second) > TOLERANCE * max(np.linalg.norm(first), np.linalg.norm(second)) + 1e-6)
+    return bool(np.linalg.norm(first - second) > tolerance * max(np.linalg.norm(first), np.linalg.norm(second)) + 1e-6)

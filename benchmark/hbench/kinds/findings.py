@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from hbench import kinds
 from hbench._util.errors import some_of
 from hbench._util.wording import counted, plural
 from hbench.core.manifest import Finding
+from hbench.core.task import AnswerKey
 from hbench.data.folds import fold_names, side
-from hbench.data.store import AnswerKey
+from hbench.kinds import find_kind
 from hbench.kinds.neighbours import Copy
 
 ROLES = ("train", "validation", "test")
@@ -64,7 +64,7 @@ def copies_across_folds(table: pl.DataFrame, copies: Sequence[Copy], unit: str, 
 
 def majority_classes(key: AnswerKey) -> Iterator[Finding]:
     for track in key.manifest.tracks:
-        truth = kinds.scoring(key.manifest.kind).expected(key, track)["truth"]
+        truth = find_kind(key.manifest.kind).tracks(key.manifest)[track.name].expected(key)["truth"]
         name, count = truth.value_counts().sort("count", "truth", descending=[True, False]).row(0)
         text = f"{track.name}: the majority class is {name!r}, {count / len(truth):.2%} of {len(truth):,} tested."
         if absent := [known for known in track.classes if known not in truth]:

@@ -1,14 +1,22 @@
 """Scores from predictions and the answer key alone: no media, no model, no torch."""
 
-import polars as pl
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any
 
-from hbench import kinds
+import polars as pl
+from msgspec.structs import replace
+
 from hbench._util.errors import HbenchError, some_of, unknown_name
-from hbench.core.results import Mode, Result
-from hbench.data.store import AnswerKey
-from hbench.kinds.scoring import with_notes
-from hbench.kinds.tracks import all_tracks
-from hbench.metrics.intervals import estimate
+from hbench.core.manifest import Track
+from hbench.core.results import Mode, Result, UnitConfusions, UnitScores
+from hbench.core.task import AnswerKey
+from hbench.kinds import find_kind
+from hbench.kinds.kind import Kind
+from hbench.metrics.catalog import find_metric
+from hbench.metrics.intervals import FEWEST_UNITS, ROUNDING, confusion_matrix, estimate, jackknife
+from hbench.metrics.metric import Metric
+
+ONE_ANSWER_SHARE = 0.95
 
 
 def score_predictions(
@@ -17,51 +25,121 @@ def score_predictions(
     mode: Mode,
     transductive: bool = False,
     media_digest: str | None = None,
+    metrics: Sequence[str] = (),
 ) -> list[Result]:
-    """One result for each track in `predictions`, which has `seed`, `track` and the columns of the kind."""
-    manifest = key.manifest
-    seeds = _count_seeds(predictions, ("seed", "track", *kinds.KINDS[manifest.kind].columns))
-    tracks = all_tracks(manifest)
+    """One result for each track in `predictions`, with the kind's metrics and then those named."""
+    manifest, kind = key.manifest, find_kind(key.manifest.kind)
+    if reason := kind.impossible_mode(mode, key):
+        raise HbenchError(
+            f"The mode cannot be {mode}: {reason}. Evaluate again, or give `hbench score` another --mode."
+        )
+    seeds = _count_seeds(predictions, ("seed", "track", *kind.columns))
+    tracks, wanted = kind.tracks(manifest), _metrics(kind, metrics)
     by_track = {str(name): rows for (name,), rows in predictions.partition_by("track", as_dict=True).items()}
     if unknown := sorted(by_track.keys() - tracks.keys()):
         raise unknown_name(f"{manifest.name} track", unknown[0], tracks)
-    scoring = kinds.scoring(manifest.kind)
     results = []
-    for track in (track for name, track in tracks.items() if name in by_track):
-        rows = by_track[track.name]
+    for name, protocol in ((name, protocol) for name, protocol in tracks.items() if name in by_track):
+        rows = by_track[name]
         if rows["seed"].n_unique() != seeds:
-            raise HbenchError(f"The track {track.name!r} is missing some of the {seeds} seeds. Give it every seed.")
-        units, details = scoring.score(key, track, rows)
+            raise HbenchError(f"The track {name!r} is missing some of the {seeds} seeds. Give it every seed.")
+        units, details = protocol.statistics(key, rows, wanted)
+        # Predictions that hold too little for a metric, such as ten ranks, keep the other scores.
+        scored = [metric.name for metric in wanted if isinstance(units, UnitConfusions) or metric.name in units.scores]
         result = Result(
             task=manifest.name,
             version=manifest.version,
             digest=key.digest,
             media_digest=media_digest,
-            kind=manifest.kind,
-            track=track.name,
+            kind=kind.name,
+            track=name,
             mode=mode,
             transductive=transductive,
             synthetic=manifest.synthetic,
             seeds=seeds,
-            unit=track.unit,
+            seeds_alike=seeds > 1 and rows.select(kind.columns).n_unique() * seeds == len(rows),
+            unit=protocol.track.unit,
             units=len(units.names),
-            items=rows[kinds.KINDS[manifest.kind].columns[0]].n_unique(),
-            metrics={metric: estimate(units, metric) for metric in kinds.KINDS[manifest.kind].metrics},
-            details=details,
+            items=rows[kind.columns[0]].n_unique(),
+            metrics={metric: estimate(units, metric) for metric in scored},
+            details=dict(details),
             per_unit=units,
         )
-        results.append(with_notes(result, track))
+        results.append(with_notes(judged(result), protocol.track))
     return results
+
+
+def with_metrics(
+    results: list[Result], names: Sequence[str], record: Callable[[], tuple[AnswerKey, pl.DataFrame]]
+) -> list[Result]:
+    """One task's results with further metrics. `record` gives the key and the predictions, if they are needed."""
+    first = results[0]
+    if {metric.name for metric in _metrics(find_kind(first.kind), names)} & set(names) <= first.metrics.keys():
+        return results
+    return score_predictions(*record(), first.mode, first.transductive, first.media_digest, [*first.metrics, *names])
 
 
 def score_blind(key: AnswerKey) -> list[Result]:
     """Results made without a model, for their sizes and chance levels."""
-    scoring = kinds.scoring(key.manifest.kind)
     predictions = pl.concat(
-        scoring.blind_predictions(key, track).with_columns(seed=0, track=pl.lit(track.name))
-        for track in key.manifest.tracks
+        protocol.blind_predictions(key).with_columns(seed=0, track=pl.lit(protocol.track.name))
+        for protocol in find_kind(key.manifest.kind).chosen_tracks(key.manifest)
     )
     return score_predictions(key, predictions, "zero-shot")
+
+
+def upgraded(result: Result) -> Result:
+    """A result of format 1, with today's intervals and chance levels for its stored values."""
+    try:
+        metrics = {
+            name: replace(estimate(result.per_unit, name), value=old.value) for name, old in result.metrics.items()
+        }
+        return find_kind(result.kind).upgraded(judged(replace(result, metrics=metrics)))
+    except (LookupError, ValueError, ArithmeticError, StopIteration):
+        raise HbenchError(f"The statistics of {result.task} were edited, or are damaged. Make them again.") from None
+
+
+def restricted(result: Result, metrics: Collection[str]) -> Result:
+    """With only these of its metrics, as a release that had no others would have stored it."""
+    units, kept = result.per_unit, [name for name in result.metrics if name in metrics] or list(result.metrics)
+    if isinstance(units, UnitScores):
+        units = replace(units, scores={m: units.scores[m] for m in kept}, chance={m: units.chance[m] for m in kept})
+    return judged(replace(result, metrics={name: result.metrics[name] for name in kept}, per_unit=units))
+
+
+def with_notes(result: Result, track: Track | None) -> Result:
+    """Notes follow from the result, so a submission stores none. `track` is None if this hbench does not know it."""
+    return replace(result, notes=[*filter(None, [track and track.caveat]), *_notes(result)])
+
+
+def judged(result: Result) -> Result:
+    """With the verdict on whether it is above chance."""
+    name = result.ranking_metric
+    lead = find_metric(name).advantage(result.metrics[name].value - result.metrics[name].chance)
+    margin = jackknife(result.per_unit, name).margin_over_chance(trained=result.mode != "zero-shot")
+    return replace(result, above_chance=lead > margin)
+
+
+def _notes(result: Result) -> Iterator[str]:
+    units, name = result.per_unit, result.ranking_metric
+    score = result.metrics[name]
+    if score.low is None:
+        yield (
+            f"Too few independent units for an interval or any test. That takes {FEWEST_UNITS} subjects or groups, "
+            f"or {FEWEST_UNITS} objects that share their class with another."
+        )
+    if find_metric(name).advantage(score.chance - score.value) > jackknife(units, name).half_width(0.999) + ROUNDING:
+        yield "Far below chance. Look for swapped labels, a flipped sign, or outputs in another order."
+    if isinstance(units, UnitConfusions):
+        answers = confusion_matrix(units).sum(axis=0)
+        if (share := answers.max() / answers.sum()) >= ONE_ANSWER_SHARE:
+            yield f"Nearly always the same answer: {units.classes[int(answers.argmax())]!r}, {share:.0%} of the time."
+
+
+def _metrics(kind: Kind, names: Sequence[str]) -> list[Metric[Any]]:
+    """Of those named, the ones that take this kind's statistics."""
+    named = (metric for metric in map(find_metric, names) if type(metric) is type(kind.metrics[0]))
+    return list({metric.name: metric for metric in (*kind.all_metrics(), *named)}.values())
 
 
 def _count_seeds(predictions: pl.DataFrame, columns: tuple[str, ...]) -> int:

@@ -6,74 +6,97 @@ between two models, so one mechanism gives both intervals and paired tests.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 from hbench.core.results import Estimate, PerUnit, UnitConfusions, UnitScores
-from hbench.metrics.classification import METRICS, Counts
+from hbench.metrics.catalog import find_metric
+from hbench.metrics.classification import CountMetric, Counts
+from hbench.metrics.metric import Array, Metric
 
 CONFIDENCE = 0.95
-Vector = NDArray[np.float64]
+ROUNDING = 1e-9
+FEWEST_UNITS = 5
+"""With four, a coin for each would be right every time in more than 5% of studies."""
+SHARED_TRAINING_VARIANCE = 2
+"""Folds that train on each other's test units share their luck, which can double the variance of their mean."""
 
 
 @dataclass(frozen=True)
 class Jackknife:
     value: float
-    levels: tuple[Vector, ...]
-    """For each level of clustering, one deviation per cluster. Their squares sum to the variance."""
+    levels: tuple[Array, ...]
+    """For each level of clustering, one deviation per cluster; their squares sum to the variance. None if too few."""
+    unseen_variance: float = 0.0
+    """What a few units that happen to agree do not show."""
 
     def half_width(self, confidence: float = CONFIDENCE) -> float:
-        """Student's interval at the level where it is widest. With a single unit, nothing is known."""
-        quantile = (1 + confidence) / 2
-        widths = [stdtrit(len(level) - 1, quantile) * np.linalg.norm(level) for level in self.levels]
+        """Student's interval at the level where it is widest. Infinite with too few units."""
+        widths = (
+            stdtrit(len(level) - 1, (1 + confidence) / 2) * np.sqrt(level @ level + self.unseen_variance)
+            for level in self.levels
+        )
         return float(max(widths, default=np.inf))
 
-    def estimate(self, chance: float) -> Estimate:
-        half = self.half_width()
-        low, high = max(0.0, self.value - half), min(1.0, self.value + half)
+    def estimate(self, chance: float, bounds: tuple[float, float] = (0.0, 1.0)) -> Estimate:
         # Rounding keeps the last bit of a sum from setting a constant model apart from chance.
-        return Estimate(value=round(self.value, 12), low=round(low, 12), high=round(high, 12), chance=round(chance, 12))
+        value, chance, half = round(self.value, 12), round(chance, 12), self.half_width()
+        if not self.levels:
+            return Estimate(value=value, low=None, high=None, chance=chance)
+        low, high = max(bounds[0], self.value - half), min(bounds[1], self.value + half)
+        return Estimate(value=value, low=round(low, 12), high=round(high, 12), chance=chance)
+
+    def margin_over_chance(self, trained: bool) -> float:
+        """By how much a score must beat chance, so that a model that knows nothing does so at most 5% of the time."""
+        one_sided = np.sqrt(SHARED_TRAINING_VARIANCE) * self.half_width(2 * CONFIDENCE - 1) if trained else 0
+        return max(self.half_width(), float(one_sided)) + ROUNDING
 
 
-def jackknife_of_mean(values: ArrayLike, groups: Sequence[str] = ()) -> Jackknife:
+def jackknife_of_mean(values: ArrayLike, groups: Sequence[str] = (), weights: Sequence[int] = ()) -> Jackknife:
     """Over the units, and over their groups too where there are several."""
     scores = np.asarray(values, dtype=np.float64)
-    clusterings = [np.arange(len(scores)), np.unique(list(groups), return_inverse=True)[1]]
-    levels = [
-        _deviations((scores.sum() - np.bincount(cluster, scores)) / (len(scores) - np.bincount(cluster)))
+    weight = np.asarray(weights or np.ones(len(scores)), dtype=np.float64)
+    mean = float(np.average(scores, weights=weight))
+    clusterings = [np.arange(len(scores)), *([np.unique(groups, return_inverse=True)[1]] if len(groups) else [])]
+    if (fewest := 1 + min(int(cluster.max()) for cluster in clusterings)) < FEWEST_UNITS:
+        return Jackknife(mean, ())
+    levels = tuple(
+        _deviations(
+            (scores @ weight - np.bincount(cluster, scores * weight)) / (weight.sum() - np.bincount(cluster, weight))
+        )
         for cluster in clusterings
-        if cluster.any()
-    ]
-    return Jackknife(float(scores.mean()), tuple(levels))
+    )
+    # Perfect units have no spread. They rule out only a rate at which all of them would rarely succeed.
+    doubt = (1 - (1 - CONFIDENCE) ** (1 / fewest)) / stdtrit(fewest - 1, (1 + CONFIDENCE) / 2)
+    return Jackknife(mean, levels, float(doubt**2) if (scores == 1).all() else 0.0)
 
 
 def jackknife(units: PerUnit, metric: str) -> Jackknife:
     if isinstance(units, UnitScores):
-        return jackknife_of_mean(units.scores[metric], units.groups)
+        return jackknife_of_mean(units.scores[metric], units.groups, units.weights)
     if not units.pooled:
         return jackknife_of_mean(unit_values(units, metric))
-    return _pooled_jackknife(units, metric)
+    return _pooled_jackknife(units, find_metric(metric))
 
 
-def unit_values(units: PerUnit, metric: str) -> Vector:
+def unit_values(units: PerUnit, metric: str) -> Array:
     """Each unit's own score, averaged over the seeds."""
     if isinstance(units, UnitScores):
         return np.array(units.scores[metric])
-    return np.asarray(METRICS[metric](dense_counts(units)).mean(axis=0))
+    return np.asarray(find_metric(metric).score(dense_counts(units)).mean(axis=0))
 
 
 def chance_level(units: PerUnit, metric: str) -> float:
-    """Of a random ranking in retrieval, and of the best constant answer in classification."""
     if isinstance(units, UnitScores):
-        return float(np.mean(units.chance[metric]))
-    truth = _totals(units)[0].sum(axis=-1) if units.pooled else dense_counts(units)[0].sum(axis=-1)
-    return max(float(METRICS[metric](truth[..., None] * answer).mean()) for answer in np.eye(len(units.classes)))
+        return float(np.average(units.chance[metric], weights=units.weights or None))
+    return float(find_metric(metric).chance(_totals(units)[:1] if units.pooled else dense_counts(units)[0]))
 
 
 def estimate(units: PerUnit, metric: str) -> Estimate:
-    return jackknife(units, metric).estimate(chance_level(units, metric))
+    return jackknife(units, metric).estimate(chance_level(units, metric), find_metric(metric).bounds)
 
 
 def dense_counts(units: UnitConfusions) -> Counts:
@@ -96,21 +119,34 @@ def _totals(units: UnitConfusions) -> Counts:
     return totals
 
 
-def _pooled_jackknife(units: UnitConfusions, metric: str) -> Jackknife:
-    """Both pooled metrics are means of hits over trials: within each class, or within one stratum of all."""
-    _, unit, true, predicted, count = np.array(units.counts).T
-    stratum = {"balanced_accuracy": true, "accuracy": np.zeros_like(true)}[metric]
-    trials, hits = np.zeros((2, len(units.names), stratum.max() + 1))
-    np.add.at(trials, (unit, stratum), count)
-    np.add.at(hits, (unit, stratum), count * (true == predicted))
-    occurs = trials.any(axis=0)
-    trials, hits = trials[:, occurs], hits[:, occurs]
-    rates = hits.sum(axis=0) / trials.sum(axis=0)
-    left = trials.sum(axis=0) - trials
+def _pooled_jackknife(units: UnitConfusions, metric: Metric[Any]) -> Jackknife:
+    seed, unit, true, predicted, count = np.array(units.counts).T
+    # A unit tells of the spread only where its class has another.
+    members, classes = np.unique(np.c_[unit, true], axis=0).T
+    enough = len(np.unique(members[np.bincount(classes)[classes] > 1])) >= FEWEST_UNITS
+    if not (isinstance(metric, CountMetric) and metric.strata):
+        totals, replicates = _totals(units), []
+        for own in np.split(np.argsort(unit, kind="stable"), np.bincount(unit).cumsum()[:-1]) if enough else ():
+            others = totals.copy()
+            others[seed[own], true[own], predicted[own]] -= count[own]
+            replicates.append(metric.score(others).mean())
+        return Jackknife(float(metric.score(totals).mean()), (_deviations(np.array(replicates)),) if enough else ())
+    strata = np.unique(metric.strata(true), return_inverse=True)[1]
+    cells, cell = np.unique(np.c_[unit, strata], axis=0, return_inverse=True)
+    unit, stratum = cells.T
+    trials, hits = np.bincount(cell.ravel(), count), np.bincount(cell.ravel(), count * (true == predicted))
+    all_trials, all_hits = np.bincount(stratum, trials), np.bincount(stratum, hits)
+    rates, left = all_hits / all_trials, all_trials[stratum] - trials
+    if not enough:
+        return Jackknife(float(rates.mean()), ())
     # A class whose only unit is left out keeps its recall, so that no replicate loses a class.
-    replicates = np.where(left > 0, (hits.sum(axis=0) - hits) / np.maximum(left, 1), rates).mean(axis=1)
-    return Jackknife(float(rates.mean()), (_deviations(replicates),) if len(replicates) > 1 else ())
+    shifts = np.where(left > 0, (all_hits[stratum] - hits) / np.maximum(left, 1) - rates[stratum], 0)
+    # A stratum is at least as uncertain as if it had one more unit that is all right, and one that is all wrong.
+    effective = all_trials**2 / np.bincount(stratum, trials**2)
+    lacking = np.maximum(1 / (effective * (effective + 2)) - np.bincount(stratum, shifts**2), 0)
+    deviations = _deviations(np.bincount(unit, shifts) / len(rates))
+    return Jackknife(float(rates.mean()), (deviations,), float(lacking.sum()) / len(rates) ** 2)
 
 
-def _deviations(replicates: Vector) -> Vector:
+def _deviations(replicates: Array) -> Array:
     return np.asarray((replicates.mean() - replicates) * np.sqrt(1 - 1 / len(replicates)))

@@ -1,46 +1,70 @@
-"""Paired comparisons of several models on the same units, and the ranges of rank that follow."""
+"""Paired tests of several models on the same units, and the ranges of rank that follow."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
-from hbench.metrics.intervals import CONFIDENCE, Jackknife
+from hbench.metrics.intervals import CONFIDENCE, ROUNDING, Jackknife
+from hbench.metrics.metric import Array
 
-Matrix = NDArray[np.float64]
-ROUNDING = 1e-9
+ALPHA = 1 - CONFIDENCE
 
 
 @dataclass(frozen=True)
-class Comparisons:
-    """Models x models, the row's score less the column's. Bonferroni's correction makes all hold at once."""
+class PairedTests:
+    """Each array is models x models, of the row's score less the column's."""
 
-    differences: Matrix
-    half_widths: Matrix
-    p_values: Matrix
+    differences: Array
+    levels: tuple[tuple[int, Array], ...]
+    """For each level of clustering, the degrees of freedom and the standard errors. None with too few units."""
 
-    def rank_ranges(self) -> list[tuple[int, int]]:
-        """From one more than the models that are surely better, to the count less those surely worse."""
-        wins = self.differences > self.half_widths + ROUNDING
-        return list(zip((1 + wins.sum(axis=0)).tolist(), (len(wins) - wins.sum(axis=1)).tolist(), strict=True))
+    @classmethod
+    def of(cls, scores: Sequence[Jackknife]) -> "PairedTests":
+        values, unseen = np.array([(score.value, score.unseen_variance) for score in scores]).T
+        levels = []
+        for level in zip(*(score.levels for score in scores), strict=True):
+            deviations = np.array(level)
+            products = deviations @ deviations.T
+            own = products.diagonal() + unseen
+            levels.append((deviations.shape[1] - 1, np.sqrt(np.maximum(own[:, None] + own - 2 * products, 0))))
+        return cls(values[:, None] - values, tuple(levels))
 
+    @cached_property
+    def p_values(self) -> Array:
+        """Of each pair by itself, at the level where it is largest. 1 with too few units."""
+        sizes = np.where(np.abs(self.differences) > ROUNDING, np.abs(self.differences), 0)
+        by_level = [2 * stdtr(freedom, -sizes / np.maximum(errors, ROUNDING)) for freedom, errors in self.levels]
+        return np.asarray(np.maximum(np.max(by_level or [np.ones_like(sizes)], axis=0), np.finfo(float).tiny))
 
-def compare_all(scores: Sequence[Jackknife], family: int | None = None) -> Comparisons:
-    """`family` is the number of comparisons to correct for, if these pairs are not all of them."""
-    values = np.array([score.value for score in scores])
-    differences = values[:, None] - values
-    family = family or max(1, len(scores) * (len(scores) - 1) // 2)
-    half_widths, p_values = np.zeros((2, *differences.shape))
-    if not scores[0].levels:
-        return Comparisons(differences, half_widths + np.inf, p_values + 1)
-    for level in zip(*(score.levels for score in scores), strict=True):
-        deviations = np.array(level)
-        products = deviations @ deviations.T
-        errors = np.sqrt(np.maximum(products.diagonal()[:, None] + products.diagonal() - 2 * products, 0))
-        freedom = deviations.shape[1] - 1
-        half_widths = np.maximum(half_widths, errors * stdtrit(freedom, 1 - (1 - CONFIDENCE) / (2 * family)))
-        statistics = np.where(np.abs(differences) > ROUNDING, np.abs(differences) / np.maximum(errors, 1e-100), 0)
-        p_values = np.maximum(p_values, 2 * stdtr(freedom, -statistics))
-    return Comparisons(differences, half_widths, np.minimum(1, family * p_values))
+    @cached_property
+    def corrections(self) -> Array:
+        """The factor on each p-value in Holm's step-down over the row's own comparisons.
+
+        The clearest differences go first, and count against none of the others. So a crowd of far worse models
+        costs a close comparison nothing.
+        """
+        others = len(self.differences) - 1
+        order = np.argsort(self.p_values + np.eye(others + 1), axis=1, kind="stable")
+        rising = np.take_along_axis(self.p_values, order, axis=1)
+        factors = np.empty_like(rising)
+        stepped = np.maximum.accumulate(rising * np.maximum(others - np.arange(others + 1), 1), axis=1)
+        np.put_along_axis(factors, order, stepped / rising, axis=1)
+        return factors
+
+    @cached_property
+    def pair_corrections(self) -> Array:
+        """For a verdict on a pair, which must hold in the step-down of both."""
+        return np.maximum(self.corrections, self.corrections.T)
+
+    def half_widths(self, corrections: Array | float = 1) -> Array:
+        """Infinite with too few units."""
+        widths = [errors * stdtrit(freedom, 1 - ALPHA / 2 / corrections) for freedom, errors in self.levels]
+        return np.asarray(np.max(widths or [np.full_like(self.differences, np.inf)], axis=0))
+
+    def rank_ranges(self, higher_is_better: bool = True) -> list[tuple[int, int]]:
+        """Each holds for its model at 95%: after those that are surely better, and before those surely worse."""
+        leads = self.differences * (self.p_values * self.corrections < ALPHA) * (1 if higher_is_better else -1)
+        return list(zip((1 + (leads < 0).sum(axis=1)).tolist(), (leads <= 0).sum(axis=1).tolist(), strict=True))

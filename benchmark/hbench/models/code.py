@@ -75,6 +75,13 @@ def run_file(path: Path) -> types.ModuleType:
     return module
 
 
+def texts_in(content: bytes) -> Iterator[str]:
+    with suppress(SyntaxError, ValueError):
+        for node in ast.walk(ast.parse(content)):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                yield node.value
+
+
 def _imported_names(content: bytes) -> Iterator[str]:
     with suppress(SyntaxError, ValueError):  # Importing the file will report it.
         for node in ast.walk(ast.parse(content)):

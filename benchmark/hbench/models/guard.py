@@ -2,7 +2,6 @@
 
 import copy
 import inspect
-import sysconfig
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,12 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from hbench._util.errors import HbenchError, ModelError
+from hbench.models.file_use import LIBRARY_FOLDERS
 
-_NOT_THE_USERS = (
-    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
-    "<frozen",
-    "<string>",
-)
+_NOT_THE_USERS = (*LIBRARY_FOLDERS, "<frozen", "<string>")
 _PACKAGE = Path(__file__).parents[1]
 
 

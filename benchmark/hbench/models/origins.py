@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, reduce
@@ -10,29 +11,55 @@ from importlib.util import find_spec
 from os import PathLike, fspath
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, Protocol
+from typing import Any
 
 from hbench._util.errors import HbenchError, ModelError, unknown_name
 from hbench._util.extras import needs_extra
 from hbench._util.files import write_atomically
-from hbench.core.manifest import KindName
 from hbench.core.registry import BuiltIn, built_ins
-from hbench.models.code import add_to_path, installed_sources, local_sources, run_file
+from hbench.models.code import add_to_path, installed_sources, local_sources, run_file, texts_in
+from hbench.models.file_use import LIBRARY_FOLDERS
 from hbench.models.guard import users_code
 
 
-class Origin(Protocol):
+class Origin(ABC):
     """Finding an origin runs none of the model's code; `load` does."""
 
     @property
+    @abstractmethod
     def name(self) -> str: ...
 
     @property
     def reference(self) -> str | None:
         """What MODEL takes to find it again, from any folder."""
+        return self.name
 
-    def sources(self) -> Mapping[str, bytes]: ...
+    @property
+    def folder(self) -> Path:
+        """Where its own files may lie."""
+        return Path()
 
+    @property
+    def packages(self) -> list[str]:
+        """Those that hold its code."""
+        return []
+
+    def sources(self) -> Mapping[str, bytes]:
+        return {}
+
+    def constants(self) -> set[str]:
+        """The texts in its source, any of which may name a file."""
+        return set()
+
+    def arguments(self) -> list[str]:
+        """The parts of its name that may name a file."""
+        return []
+
+    def live_module(self) -> str | None:
+        """The user's module in which a live object was defined."""
+        return None
+
+    @abstractmethod
     def load(self) -> Any:
         """A class, a function, an object, or a mapping from kind to one of those."""
 
@@ -42,7 +69,7 @@ class Deferred:
     """One kind's part of a built-in, imported only when a task of that kind runs."""
 
     built_in: BuiltIn
-    kind: KindName
+    kind: str
     keywords: Mapping[str, Any] = field(default_factory=dict)
 
     def resolve(self) -> Any:
@@ -51,7 +78,7 @@ class Deferred:
 
 
 @dataclass(frozen=True)
-class BuiltInOrigin:
+class BuiltInOrigin(Origin):
     built_in: BuiltIn
     argument: str
 
@@ -60,11 +87,14 @@ class BuiltInOrigin:
         return f"{self.built_in.name}:{self.argument}" if self.argument else self.built_in.name
 
     @property
-    def reference(self) -> str:
-        return self.name
+    def packages(self) -> list[str]:
+        return [target.partition(":")[0].partition(".")[0] for target in self.built_in.targets.values()]
 
     def sources(self) -> Mapping[str, bytes]:
-        return installed_sources(next(iter(self.built_in.targets.values())).partition(":")[0])
+        return installed_sources(self.packages[0])
+
+    def arguments(self) -> list[str]:
+        return [self.argument, self.argument.partition("/")[2]]
 
     def load(self) -> Any:
         keywords = {"name": self.argument} if self.argument else {}
@@ -72,7 +102,7 @@ class BuiltInOrigin:
 
 
 @dataclass(frozen=True)
-class LocalOrigin:
+class LocalOrigin(Origin):
     """A module in the user's own folder. It carries its sources, for workers that cannot see that folder."""
 
     root: Path
@@ -93,8 +123,15 @@ class LocalOrigin:
     def _is_one_file(self) -> bool:
         return f"{self.module}.py" in self.files
 
+    @property
+    def folder(self) -> Path:
+        return self.root
+
     def sources(self) -> Mapping[str, bytes]:
         return self.files
+
+    def constants(self) -> set[str]:
+        return {text for content in self.files.values() for text in texts_in(content)}
 
     def load(self) -> Any:
         root = self.root
@@ -106,7 +143,7 @@ class LocalOrigin:
 
 
 @dataclass(frozen=True)
-class InstalledOrigin:
+class InstalledOrigin(Origin):
     module: str
     attribute: str
 
@@ -115,8 +152,8 @@ class InstalledOrigin:
         return f"{self.module}:{self.attribute}"
 
     @property
-    def reference(self) -> str:
-        return self.name
+    def packages(self) -> list[str]:
+        return [self.module.partition(".")[0]]
 
     def sources(self) -> Mapping[str, bytes]:
         return installed_sources(self.module)
@@ -126,16 +163,25 @@ class InstalledOrigin:
 
 
 @dataclass(frozen=True)
-class LiveOrigin:
+class LiveOrigin(Origin):
     target: Any
-    reference: None = None
 
     @property
     def name(self) -> str:
         return str(getattr(self.target, "__name__", type(self.target).__name__))
 
-    def sources(self) -> Mapping[str, bytes]:
-        return {}
+    @property
+    def reference(self) -> None:
+        return None
+
+    @property
+    def packages(self) -> list[str]:
+        return [str(getattr(self.target, "__module__", "")).partition(".")[0]]
+
+    def live_module(self) -> str | None:
+        module = str(getattr(self.target, "__module__", ""))
+        file = getattr(sys.modules.get(module), "__file__", None)
+        return module if file and not file.startswith(LIBRARY_FOLDERS) else None
 
     def load(self) -> Any:
         return self.target

@@ -6,28 +6,44 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from hbench._util.documents import read_document, write_document
-from hbench._util.errors import HbenchError
+from hbench._util.errors import HbenchError, unknown_name
 from hbench._util.home import home
-from hbench.core.manifest import Finding, KindName, Manifest
+from hbench.core.manifest import Finding, Manifest
+from hbench.core.registry import tasks
 from hbench.core.task import Imported, Task
-from hbench.own.spec import Spec, read_spec
 
 if TYPE_CHECKING:
-    from hbench.data.store import AnswerKey
+    from hbench.core.task import AnswerKey
+    from hbench.kinds.reading.spec import Spec
+
+
+def find_task(reference: str | PathLike[str] | Task) -> Task:
+    """A task by its name, or by the path of a task.toml or of its folder."""
+    if isinstance(reference, Task):
+        return reference
+    if isinstance(reference, str) and reference in tasks():
+        return tasks()[reference]
+    path = Path(reference).expanduser()
+    if path.suffix.lower() == ".toml" or path.exists():
+        return load_own_task(path / "task.toml" if path.is_dir() else path)
+    raise unknown_name("task", str(reference), tasks())
 
 
 def load_own_task(path: str | PathLike[str]) -> Task:
     """The files are read and checked once for each state of their content."""
-    from hbench.kinds.reading.dataset import digest_of_named, reader
+    from hbench.kinds import find_kind
+    from hbench.kinds.reading.dataset import digest_of_named
+    from hbench.own.task_file import read_spec
 
     path = Path(os.path.abspath(path))  # noqa: PTH100 (drops "..", and follows no link)
     spec = read_spec(path)
-    files = [path, *reader(_kind(spec)).files(spec, path.parent)]
+    files = [path, *find_kind(_kind(spec)).reader().files(spec, path.parent)]
     named = {str(file).removeprefix(str(path.parent)): file for file in files}
     fingerprint = digest_of_named(named, spec.name, version("hbench"))
     manifest = _pinned(_checked(spec, path, fingerprint), manifest_path(path))
@@ -55,10 +71,11 @@ class OwnImporter:
 
     def __call__(self, manifest: Manifest, source: Path | None) -> Imported:
         from hbench.data.folds import with_folds
-        from hbench.kinds.reading.dataset import reader
+        from hbench.kinds import find_kind
+        from hbench.own.task_file import read_spec
 
         try:
-            dataset = reader(manifest.kind).read(read_spec(self.path), source or self.path.parent)
+            dataset = find_kind(manifest.kind).reader().read(read_spec(self.path), source or self.path.parent)
         except HbenchError as error:
             if self.packaged and source is None:
                 error.add_note(
@@ -69,22 +86,27 @@ class OwnImporter:
         return Imported(key, dataset.media)
 
 
+class ReadingNotes(Struct):
+    notes: tuple[str, ...] = ()
+    """What the reader left out or merged."""
+
+
 def reading_notes(key: "AnswerKey") -> list[Finding]:
-    return [Finding(topic="reading", text=note) for note in key.manifest.choices.get("notes", ())]
+    return [Finding(topic="reading", text=note) for note in key.manifest.choices_as(ReadingNotes).notes]
 
 
-def _kind(spec: Spec) -> KindName:
-    return cast(KindName, spec.__struct_config__.tag)
+def _kind(spec: "Spec") -> str:
+    return str(spec.__struct_config__.tag)
 
 
-def _checked(spec: Spec, path: Path, fingerprint: str) -> Manifest:
+def _checked(spec: "Spec", path: Path, fingerprint: str) -> Manifest:
     from hbench._util.progress import say
-    from hbench.kinds.reading.dataset import reader
+    from hbench.kinds import find_kind
 
     cached = home() / "own" / f"{fingerprint}.json"
     with suppress(HbenchError):
         return read_document(cached, Manifest)
-    dataset = reader(_kind(spec)).read(spec, path.parent)
+    dataset = find_kind(_kind(spec)).reader().read(spec, path.parent)
     notes = list(dataset.notes)
     folds = dataset.check(notes)
     for note in notes:

@@ -1,32 +1,25 @@
 """The page: scores, each task as its kind shows it, and provenance."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
+
+from jinja2 import Environment
 
 from hbench._util.documents import to_json
 from hbench._util.errors import HbenchError, UnavailableError
 from hbench._util.files import write_atomically
 from hbench._util.templating import templates
-from hbench._util.wording import percent
-from hbench.core.manifest import KindName
+from hbench._util.wording import duration, percent
 from hbench.formats.embedding import plot_address
 from hbench.formats.rendering import Table
-from hbench.kinds.eeg.analysis.report import analyse_task
-from hbench.kinds.retrieval import view as vibration
-from hbench.kinds.retrieval import waveforms
-from hbench.kinds.touch import view as touch
+from hbench.kinds import find_kind
+from hbench.reports.finished import finished_task
 from hbench.runs.run import Run
 from hbench.submissions.privacy import prose_without_folders, run_without_folders, setting_without_folders
 
 MOST_ROWS = 100
 MOST_COLUMNS = 32
 LONGEST_TEXT = 300
-VIEWS: dict[KindName, Callable[[Run, str], object]] = {
-    "retrieval": vibration.view,
-    "touch": touch.view,
-    "eeg": analyse_task,
-}
-"""Each is shown by the template of its kind's name, and has a list `left_out`."""
 
 
 def write_report(run: Run, target: Path | None = None) -> Path:
@@ -41,17 +34,16 @@ def write_report(run: Run, target: Path | None = None) -> Path:
 
 def render(run: Run) -> str:
     run = run_without_folders(run)
-    environment = templates("hbench.inspection")
+    tasks = [_task(run, name, scores) for name, scores in zip(run.facts, run.tables(), strict=True)]
+    return _environment().get_template("page.html").render(run=run, tasks=tasks, provenance=list(_provenance(run)))
+
+
+def _environment(*folders: Path) -> Environment:
+    environment = templates(*folders, Path(__file__).with_name("templates"))
     environment.finalize = _without_folders
     environment.filters |= {"percent": percent, "address": plot_address}
-    environment.globals |= {
-        "most_rows": MOST_ROWS,
-        "most_columns": MOST_COLUMNS,
-        "longest_text": LONGEST_TEXT,
-        "wave_box": f"0 {-waveforms.HALF_HEIGHT} {waveforms.COLUMNS} {2 * waveforms.HALF_HEIGHT}",
-    }
-    tasks = [_task(run, name, scores) for name, scores in zip(run.facts, run.tables(), strict=True)]
-    return environment.get_template("page.html").render(run=run, tasks=tasks, provenance=list(_provenance(run)))
+    environment.globals |= {"most_rows": MOST_ROWS, "most_columns": MOST_COLUMNS, "longest_text": LONGEST_TEXT}
+    return environment
 
 
 def _without_folders(shown: object) -> object:
@@ -63,11 +55,13 @@ def _without_folders(shown: object) -> object:
 
 def _task(run: Run, name: str, scores: Table) -> dict[str, object]:
     manifest = run.task(name).manifest
+    kind = find_kind(manifest.kind)
     try:
-        view, missing = VIEWS[manifest.kind](run, name), ""
+        view, missing = kind.view(finished_task(run, name)), ""
     except UnavailableError as error:
         view, missing = None, f"Only the scores are shown, because the task's labels are not at hand. {error}"
-    return {"manifest": manifest, "scores": scores, "view": view, "missing": missing}
+    template = view and _environment(kind.folder).get_template("view.html")
+    return {"manifest": manifest, "scores": scores, "view": view, "template": template, "missing": missing}
 
 
 def _provenance(run: Run) -> Iterator[tuple[str, str]]:
@@ -79,14 +73,10 @@ def _provenance(run: Run) -> Iterator[tuple[str, str]]:
     yield "Seeds", str(plan.seeds)
     yield "Model's code", plan.code_digest or "not recorded"
     for planned in plan.tasks:
-        facts = run.facts[planned.name]
-        facts = [
-            f"version {planned.version}",
-            f"key {planned.digest}",
-            f"media {planned.media_digest or 'not recorded'}",
-        ]
-        facts += [f"{facts.seconds:,.1f} s over all folds"] if facts.seconds is not None else []
-        facts += [f"{facts.parameters:,} parameters"] if facts.parameters else []
-        yield planned.name, ", ".join(facts)
+        facts, media = run.facts[planned.name], planned.media_digest or "not recorded"
+        words = [f"version {planned.version}", f"key {planned.digest}", f"media {media}"]
+        words += [f"{duration(facts.seconds)} over all folds"] if facts.seconds is not None else []
+        words += [f"{facts.parameters:,} parameters"] if facts.parameters else []
+        yield planned.name, ", ".join(words)
     for label, entries in (("Hardware", provenance.hardware), ("Libraries", provenance.versions)):
         yield label, ", ".join(f"{name} {value}" for name, value in entries.items())

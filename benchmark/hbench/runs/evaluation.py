@@ -1,8 +1,6 @@
 """Evaluating a model, and finishing an evaluation that was interrupted."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,17 +8,20 @@ from typing import Any
 from hbench._util.documents import read_document
 from hbench._util.errors import HbenchError
 from hbench.core.task import Task
-from hbench.kinds import load_task_data
-from hbench.models.model import Model
-from hbench.models.origins import find_origin
+from hbench.data.location import is_prepared
+from hbench.kinds import find_kind, load_task_data
+from hbench.kinds.fitting import find_model
+from hbench.metrics.catalog import find_metric
+from hbench.models.seeding import borrowed_generators
+from hbench.models.settings import Settings
 from hbench.own.loading import find_task
 from hbench.runs.execution import complete
 from hbench.runs.folder import RunFolder
-from hbench.runs.planning import Work, command_for, plan_work
+from hbench.runs.identity import RunIdentity
+from hbench.runs.planning import Evaluation, TaskLike, choose_tasks, command_for, plan_evaluation
 from hbench.runs.provenance import provenance
-from hbench.runs.records import Plan, RunRecord
+from hbench.runs.records import RunRecord
 from hbench.runs.run import Run, load_run
-from hbench.runs.selection import TaskLike, choose_tasks
 from hbench.runs.workers import Workers
 
 
@@ -30,6 +31,7 @@ def evaluate(
     *,
     suite: str | None = None,
     tracks: str | Sequence[str] = (),
+    metrics: str | Sequence[str] = (),
     settings: Mapping[str, Any] | None = None,
     seeds: int = 1,
     zero_shot: bool = False,
@@ -42,57 +44,62 @@ def evaluate(
     """Run a model on tasks and score it, in a new folder under `out`.
 
     `model` is anything that the command line takes, or a live class, function or object. With no task or suite,
-    it runs on each `core` task that it fits. With `reuse`, a run under `out` with the same code, arguments, seeds
-    and digests is finished or returned instead.
+    it runs on each `core` task that it fits. `metrics` names further ones, such as any of ranx's. With `reuse`, a
+    run under `out` of the same code, files, arguments and data is finished or returned instead.
     """
     workers = Workers(jobs, cluster)
     references = [tasks] if isinstance(tasks, str | PathLike | Task) else tasks
     requests = [tracks] if isinstance(tracks, str) else tracks
-    candidate = Model(find_origin(model), settings or {}, device)
-    work = plan_work(candidate, choose_tasks(candidate, references, suite), requests, seeds, zero_shot)
-    folder = _same_run(Path(out), work.plan) if reuse else None
-    if folder is None:
-        record = RunRecord(plan=work.plan, provenance=provenance(command_for(work.plan, requests, zero_shot)))
-        folder = RunFolder.create(Path(out), record)
-    try:
-        complete(folder, work, workers)
-    except HbenchError:
-        folder.remove_if_empty()
-        raise
-    return load_run(folder.path)
+    further = [find_metric(name).name for name in ([metrics] if isinstance(metrics, str) else metrics)]
+    with borrowed_generators():
+        candidate = find_model(model, Settings(settings or {}), device)
+        evaluation = plan_evaluation(candidate, choose_tasks(candidate, references, suite), requests, seeds, zero_shot)
+        folder = evaluation.identity().same_run_in(Path(out)) if reuse else None
+        if folder is None:
+            record = RunRecord(plan=evaluation.plan, provenance=provenance(command_for(evaluation.plan, requests)))
+            folder = RunFolder.create(Path(out), record)
+        candidate.settings.save_arrays(folder.arrays)
+        try:
+            complete(folder, evaluation, workers)
+        except HbenchError:
+            folder.remove_if_empty()
+            raise
+    return load_run(folder.path).with_metrics(*further)
 
 
 def resume(run: str | PathLike[str], *, jobs: int = 1, cluster: str | None = None) -> Run:
-    """Finish an interrupted run, if its model's code and its data are unchanged."""
+    """Finish an interrupted run, if its model's code and files and its data are unchanged."""
     folder = RunFolder.find(Path(run))
     if not folder.scores.exists():
-        complete(folder, _unchanged_work(read_document(folder.record, RunRecord).plan), Workers(jobs, cluster))
+        with borrowed_generators():
+            complete(folder, unchanged_evaluation(folder), Workers(jobs, cluster))
     return load_run(folder.path)
 
 
-def _unchanged_work(plan: Plan) -> Work:
-    if plan.reference is None:
-        raise HbenchError("The run was made from a live object, which cannot be found again. Start a new run.")
-    mixed = "so its folds would not be of one run. Restore it, or start a new run."
-    if plan.hbench != version("hbench"):
-        raise HbenchError(f"The run began with hbench {plan.hbench}, which has changed since, {mixed}")
-    model = Model(find_origin(plan.reference), plan.settings, plan.device)
-    if model.code_digest != plan.code_digest:
-        raise HbenchError(f"The code of {plan.model} has changed since the run began, {mixed}")
+def has_finished(
+    model: str, task: str, tracks: Sequence[str], settings: Mapping[str, Any], device: str | None, out: Path
+) -> bool:
+    """Whether `evaluate` with `reuse` would run nothing. Neither the model nor any download runs to tell."""
+    found = find_task(task)
+    data = load_task_data(found).version if is_prepared(found) else found.manifest.pinned
+    names = [protocol.track.name for protocol in find_kind(found.manifest.kind).chosen_tracks(found.manifest, tracks)]
+    folder = RunIdentity.of(find_model(model, Settings(settings), device), 1, False, [(data, names)]).same_run_in(out)
+    return folder is not None and folder.scores.exists()
+
+
+def unchanged_evaluation(folder: RunFolder) -> Evaluation:
+    """The run's model and data as they were, or a refusal."""
+    plan = read_document(folder.record, RunRecord).plan
+    if plan.code_digest is None:
+        raise HbenchError(
+            "The run is of a live object or of outside predictions, so its model is not to be had. Start a new run."
+        )
+    model = find_model(plan.reference, Settings.load(plan.settings, folder.arrays), plan.device)
     tasks = {planned.name: find_task(planned.reference) for planned in plan.tasks}
-    data = {name: load_task_data(task) for name, task in tasks.items()}
-    for planned in plan.tasks:
-        frozen = data[planned.name]
-        if (frozen.key.digest, frozen.media_digest) != (planned.digest, planned.media_digest):
-            raise HbenchError(f"The data of {planned.name} has changed since the run began, {mixed}")
-    return Work(plan, model, tasks, data)
-
-
-def _same_run(out: Path, plan: Plan) -> RunFolder | None:
-    """A finished one before an unfinished one. A live object has no digest, so it never matches."""
-    matches = []
-    for record in sorted(out.glob("*/run.json")) if plan.code_digest else ():
-        with suppress(HbenchError):
-            if read_document(record, RunRecord).plan == plan:
-                matches.append(RunFolder(record.parent))
-    return max(matches, key=lambda folder: folder.scores.exists(), default=None)
+    evaluation = Evaluation(plan, model, tasks, {name: load_task_data(task) for name, task in tasks.items()})
+    if change := evaluation.identity().change_since(folder, plan):
+        raise HbenchError(
+            f"{change} has changed since the run began, so the folds would not be of one model. Restore it, or "
+            "start a new run."
+        )
+    return evaluation

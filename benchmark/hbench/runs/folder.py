@@ -1,7 +1,7 @@
 """A run's folder: run.json, the finished folds, then each task's predictions and results.json."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import count
@@ -12,8 +12,8 @@ from filelock import FileLock, Timeout
 from hbench._util.documents import read_document, write_document
 from hbench._util.errors import HbenchError, some_of
 from hbench._util.files import remove, remove_partials, safe_name
-from hbench._util.shuffling import opaque
-from hbench.runs.records import Part, RunRecord
+from hbench.models.given_files import path_of
+from hbench.runs.records import JobRecord, RunRecord, Scores
 
 LOCK_WAIT_SECONDS = 3
 
@@ -23,6 +23,8 @@ class RunFolder:
         self.path = path
         self.record = path / "run.json"
         self.scores = path / "results.json"
+        self.arrays = path / "settings"
+        self._jobs = path / "folds"
 
     @classmethod
     def create(cls, parent: Path, record: RunRecord) -> "RunFolder":
@@ -62,26 +64,37 @@ class RunFolder:
         except Timeout:
             raise HbenchError(f"Another process is working on {self.path}. Wait for it, or stop it.") from None
 
-    def save_part(self, task: str, seed: int, fold: str, part: Part) -> None:
-        write_document(self._part(task, seed, fold), part, indent=-1)
+    def save_job(self, name: str, record: JobRecord) -> None:
+        write_document(self._jobs / f"{name}.json", record, indent=-1)
 
-    def part(self, task: str, seed: int, fold: str) -> Part | None:
-        """None if the fold has not finished, or its file is damaged."""
-        with suppress(HbenchError):
-            return read_document(self._part(task, seed, fold), Part)
-        return None
+    def finished_jobs(self) -> dict[str, JobRecord]:
+        """By name. One whose file is damaged is left out, and so runs again."""
+        records = {}
+        for path in self._jobs.glob("[!.]*.json"):
+            with suppress(HbenchError):
+                records[path.stem] = read_document(path, JobRecord)
+        return records
 
-    def has_parts(self) -> bool:
-        return any(self.path.glob("folds/*.json"))
+    def files_read(self) -> dict[str, str]:
+        if self.scores.exists():
+            return read_document(self.scores, Scores).files
+        return files_read(self.finished_jobs().values())
+
+    def has_jobs(self) -> bool:
+        return any(self._jobs.glob("*.json"))
 
     def remove_if_empty(self) -> None:
         """A model that fails at once leaves no folder. One that another process works on stays."""
         with suppress(Timeout), FileLock(self.path / ".lock", timeout=0):
-            if not (self.has_parts() or self.scores.exists()):
+            if not (self.has_jobs() or self.scores.exists()):
                 shutil.rmtree(self.path, ignore_errors=True)
 
-    def remove_parts(self) -> None:
-        remove(self.path / "folds")
+    def remove_jobs(self) -> None:
+        remove(self._jobs)
 
-    def _part(self, task: str, seed: int, fold: str) -> Path:
-        return self.path / "folds" / f"{safe_name(task)}-{seed}-{safe_name(fold)}-{opaque(task, fold)[:8]}.json"
+
+def files_read(records: Collection[JobRecord]) -> dict[str, str]:
+    """The state of each of the user's files that these jobs read, but for those that the model itself writes."""
+    written = {path for record in records for path in record.exposure.written}
+    written |= {str(Path(path).parent) for path in written}
+    return {source: state for r in records for source, state in r.files.items() if path_of(source) not in written}

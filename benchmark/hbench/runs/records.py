@@ -1,9 +1,14 @@
 """What a run's folder stores about the run."""
 
-from typing import Any
+from typing import Any, Self
 
-from hbench._util.documents import FORMAT_VERSION, Record
+from msgspec import field
+from msgspec.structs import replace
+
+from hbench._util.documents import Document, Record
+from hbench.core.data_version import DataVersion
 from hbench.core.results import Mode, Result
+from hbench.kinds.scoring import upgraded
 
 
 class PlannedTask(Record, kw_only=True, frozen=True):
@@ -16,16 +21,23 @@ class PlannedTask(Record, kw_only=True, frozen=True):
     tracks: list[str]
     mode: Mode
 
+    @property
+    def data(self) -> DataVersion:
+        return DataVersion(self.name, self.version, self.digest, self.media_digest)
+
 
 class Plan(Record, kw_only=True, frozen=True):
-    """Everything that decides the predictions. Two runs with equal plans are the same run."""
+    """What decides the predictions, beside the files that the model turns out to read."""
 
     model: str
     reference: str | None
     """What MODEL takes to find the model again. None for a live object, and for predictions made elsewhere."""
     code_digest: str | None
     settings: dict[str, Any]
+    """As `Settings` stores them."""
     seeds: int
+    zero_shot: bool = False
+    """Whether the user asked that `fit` be skipped."""
     device: str | None
     hbench: str
     tasks: list[PlannedTask]
@@ -41,16 +53,20 @@ class Provenance(Record, kw_only=True, frozen=True):
     hardware: dict[str, str]
 
 
-class RunRecord(Record, kw_only=True, frozen=True):
-    """run.json, written before any model runs."""
+class RunRecord(Document, kw_only=True, frozen=True):
+    """run.json, written before any model runs. Its version covers the predictions too."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = 2
     plan: Plan
     provenance: Provenance
 
+    def upgraded(self) -> Self:
+        zero_shot = "--zero-shot" in (self.provenance.command or "").split()
+        return replace(self, plan=replace(self.plan, zero_shot=zero_shot))
+
 
 class ModelFacts(Record, kw_only=True, frozen=True):
-    """What a task cost, and what the model says of itself."""
+    """How long the model took on a task, and what it says of itself."""
 
     seconds: float | None = None
     """Summed over folds and seeds, wherever they ran."""
@@ -58,19 +74,40 @@ class ModelFacts(Record, kw_only=True, frozen=True):
     parameters: int | None = None
 
 
-class Part(Record, kw_only=True, frozen=True):
-    """One finished fold of one seed."""
+class Exposure(Record, kw_only=True, frozen=True, omit_defaults=True):
+    """The ways in which other folds may have reached one job. Many are harmless, as a cache of features is."""
 
-    format_version: int = FORMAT_VERSION
+    memory: list[str] = field(default_factory=list)
+    """The shared places that training has changed."""
+    found: dict[str, str] = field(default_factory=dict)
+    """The files that it met and that a model wrote. Where jobs run at once, with their checksums."""
+    written: list[str] = field(default_factory=list)
+    first: bool = False
+    """Whether no job had run in its process before."""
+
+    def __bool__(self) -> bool:
+        return bool(self.memory or self.found)
+
+
+class JobRecord(Document, kw_only=True, frozen=True):
+    """A finished job, kept until the run ends."""
+
     facts: ModelFacts
     transductive: bool
     predictions: dict[str, list[Any]]
+    exposure: Exposure = field(default_factory=Exposure)
+    files: dict[str, str] = field(default_factory=dict)
+    """The state of each of the user's files that the model read, unless an earlier job has it."""
 
 
-class Scores(Record, kw_only=True, frozen=True):
+class Scores(Document, kw_only=True, frozen=True):
     """results.json, which exists only once every fold has run."""
 
-    format_version: int = FORMAT_VERSION
-    facts: dict[str, ModelFacts]
+    format_version: int = 2
+    facts: dict[str, ModelFacts] = field(name="efforts")
     """By task."""
+    files: dict[str, str] = field(default_factory=dict)
     results: list[Result]
+
+    def upgraded(self) -> Self:
+        return replace(self, results=list(map(upgraded, self.results)))

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec import to_builtins
 
-from hbench._util.documents import FORMAT_VERSION, read_document
+from hbench._util.documents import read_document
 from hbench._util.errors import HbenchError, unknown_name
 from hbench.core.results import Result
-from hbench.core.task import Task
+from hbench.core.task import AnswerKey, Task
+from hbench.data.store import load_key
+from hbench.formats.predictions import read_predictions
 from hbench.formats.rendering import Table
+from hbench.kinds import find_kind
+from hbench.kinds.scoring import with_metrics
 from hbench.own.loading import find_task
 from hbench.runs.folder import RunFolder
 from hbench.runs.records import ModelFacts, Plan, PlannedTask, Provenance, RunRecord, Scores
@@ -23,8 +28,7 @@ from hbench.runs.score_tables import score_tables
 if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
-
-    from hbench.data.store import AnswerKey
+    import ranx
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,10 +44,13 @@ class Run:
         return self.plan.model
 
     def result(self, task: str, track: str) -> Result:
-        found = {result.track: result for result in self.results if result.task == self.planned(task).name}
+        found = {result.track: result for result in self.results_on(task)}
         if track not in found:
             raise unknown_name(f"{task} track in this run called", track, found)
         return found[track]
+
+    def results_on(self, task: str) -> list[Result]:
+        return [result for result in self.results if result.task == self.planned(task).name]
 
     def planned(self, task: str) -> PlannedTask:
         found = {planned.name: planned for planned in self.plan.tasks}
@@ -56,17 +63,39 @@ class Run:
 
     def key(self, task: str) -> AnswerKey:
         """The answer key that the run was scored against."""
-        from hbench.data.store import load_key
-
         key = load_key(self.task(task))
         if key.digest != self.planned(task).digest:
             raise HbenchError(f"{task} has changed since {self.path} was made. Restore its files, or run again.")
         return key
 
     def predictions(self, task: str) -> pl.DataFrame:
-        from hbench.formats.predictions import read_predictions
-
         return read_predictions(RunFolder(self.path).predictions(self.planned(task).name))
+
+    def with_metrics(self, *names: str, required: bool = True) -> Run:
+        """The run with further metrics, such as any of ranx's, computed from its predictions."""
+        results = [
+            result
+            for task in self.facts
+            for result in with_metrics(self.results_on(task), names, partial(self._record, task))
+        ]
+        lacking = [name for name in names if not any(name in result.metrics for result in results)]
+        if required and lacking:
+            raise HbenchError(f"The metric {lacking[0]} cannot be computed from the predictions of {self.path}.")
+        return replace(self, results=results)
+
+    def _record(self, task: str) -> tuple[AnswerKey, pl.DataFrame]:
+        return self.key(task), self.predictions(task)
+
+    def to_ranx(self, task: str, track: str, seed: int = 0) -> tuple[ranx.Qrels, ranx.Run]:
+        """A retrieval track as ranx's objects. Below the tenth rank, an irrelevant document is named by its rank."""
+        import ranx
+
+        result, key = self.result(task, track), self.key(task)
+        if not 0 <= seed < result.seeds:
+            raise HbenchError(f"The run has the seeds 0 to {result.seeds - 1}. Choose one of those.")
+        protocol = find_kind(result.kind).tracks(key.manifest)[track]
+        qrels, scores = protocol.rankings(key, self.predictions(task).filter(track=track, seed=seed))
+        return ranx.Qrels(qrels, name=f"{task} {track}"), ranx.Run(scores, name=self.model)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -76,7 +105,7 @@ class Run:
             for result in self.results
         ]
         return {
-            "format_version": FORMAT_VERSION,
+            "format_version": 1,
             "model": self.model,
             "run": str(self.path),
             "results": results,

@@ -2,24 +2,30 @@
 
 import os
 import signal
+import subprocess
 import sys
-import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
+from importlib.util import find_spec
 from itertools import cycle, islice
+from shutil import which
+from typing import Any
 
 from hbench._util.errors import HbenchError, ModelError
 from hbench._util.extras import needs_extra
-from hbench._util.progress import console
-from hbench._util.supervisor import CRASH_ADVICE, exit_with_parent
+from hbench._util.lifeline import CRASH_ADVICE, exit_with_parent
+from hbench._util.progress import console, say
 from hbench.data.store import TaskData
-from hbench.kinds import load_task_data
 from hbench.models.model import Model
-from hbench.runs.jobs import Job, run_job
-from hbench.runs.records import Part
+from hbench.runs.jobs import Job
+from hbench.runs.records import JobRecord
+from hbench.runs.shipment import Shipment
+from hbench.runs.watch import Watch, start_of_work
 
-Finished = Iterator[tuple[Job, dict[str, Part]]]
+Finished = Iterator[tuple[Job, JobRecord]]
 CONNECT_SECONDS = 10
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS")
 
@@ -35,88 +41,105 @@ class Workers:
         if self.cluster and self.jobs > 1:
             raise HbenchError("Give --jobs for local processes or --cluster for Dask's workers, not both.")
 
-    def run(self, model: Model, data: Mapping[str, TaskData], jobs: Sequence[Job]) -> Finished:
-        """Each job with its parts, as it finishes."""
-        if self.cluster and jobs:
-            return _on_cluster(self.cluster, _Shipment.of(model, None), jobs)
-        if min(self.jobs, len(jobs)) > 1:
-            return _in_processes(min(self.jobs, len(jobs)), _Shipment.of(model, data), jobs)
-        return ((job, run_job(model, data[job.task.name], job)) for job in jobs)
 
+class Crew:
+    """The workers of one evaluation."""
 
-@dataclass(frozen=True)
-class _Shipment:
-    """What a worker needs for every job. It is unpacked once, so that a model's file is imported once."""
+    def __init__(self, workers: Workers, model: Model, data: Mapping[str, TaskData]) -> None:
+        self._workers, self._model, self._data = workers, model, data
+        self._kinds = frozenset(task.key.manifest.kind for task in data.values())
+        self._since = start_of_work()
+        self._watch = Watch(model, self._kinds, self._since, parallel=False)
+        self._unshippable: ModelError | None = None
+        self.is_serial = workers == Workers()
 
-    token: str
-    content: bytes
+    def run(self, jobs: Sequence[Job]) -> Finished:
+        """Each job with its record, as it finishes."""
+        if self._workers.cluster and jobs:
+            return self._on_cluster(self._workers.cluster, jobs)
+        if (count := min(self._workers.jobs, len(jobs))) > 1:
+            return self._in_processes(count, jobs)
+        if self._model.code_digest is None and any(job.planned.mode != "zero-shot" for job in jobs):
+            self._pack_before_training()
+        return ((job, self._watch.run(job, self._data[job.task.name])) for job in jobs)
 
-    @classmethod
-    def of(cls, model: Model, data: Mapping[str, TaskData] | None) -> "_Shipment":
-        import cloudpickle
+    def run_alone(self, job: Job, times: int, found: Collection[str], written: Collection[str]) -> list[JobRecord]:
+        if not self._workers.cluster:
+            return self._shipment.work_alone(job, times, found, written)
+        with _client(self._workers.cluster) as client:
+            records: list[JobRecord] = client.submit(
+                self._shipment.work_alone, job, times, found, written, pure=False
+            ).result()
+        return records
 
+    def clear(self) -> None:
+        self._watch.clear()
+
+    @cached_property
+    def _shipment(self) -> Shipment:
+        if self._unshippable:
+            raise self._unshippable
+        return Shipment.of(self._model, {} if self._workers.cluster else self._data, self._kinds, self._since)
+
+    def _pack_before_training(self) -> None:
+        """A live object cannot be loaded anew. That it cannot be packed matters only if a job must run alone."""
         try:
-            return cls(os.urandom(8).hex(), cloudpickle.dumps((model, dict(data or {}))))
-        except Exception as error:
-            raise ModelError(
-                f"The model cannot be sent to a worker ({error}). Give its class, a function, or its file."
-            ) from error
+            _ = self._shipment
+        except ModelError as error:
+            self._unshippable = error
+
+    def _in_processes(self, count: int, jobs: Sequence[Job]) -> Finished:
+        """A pool for each worker, since each has its own GPU in its environment."""
+        from loky import ProcessPoolExecutor, cpu_count
+
+        threads = {name: os.environ.get(name, str(max(1, cpu_count() // count))) for name in THREAD_LIMITS}
+        places = [{"CUDA_VISIBLE_DEVICES": gpu} for gpu in _gpus_to_share(self._model)] or [{}]
+        pools = [
+            ProcessPoolExecutor(1, initializer=_start_worker, env=threads | place)
+            for place in islice(cycle(places), count)
+        ]
+        waiting, work = iter(jobs), self._shipment.work
+        running = {pool.submit(work, job): (pool, job) for pool, job in zip(pools, waiting, strict=False)}
+        try:
+            while running:
+                # Once Polars has hooked the signal, Ctrl-C no longer ends a wait that has no timeout.
+                for future in wait(running, 0.2, FIRST_COMPLETED).done:
+                    pool, job = running.pop(future)
+                    yield job, future.result()
+                    if following := next(waiting, None):
+                        running[pool.submit(work, following)] = (pool, following)
+        except BrokenExecutor:
+            raise ModelError(f"A worker's process died. {CRASH_ADVICE}") from None
+        finally:
+            for pool in pools:
+                pool.shutdown(kill_workers=True)
+
+    def _on_cluster(self, address: str, jobs: Sequence[Job]) -> Finished:
+        with _client(address) as client:
+            from distributed import as_completed
+
+            if not client.nthreads():
+                say(f"The scheduler at {address} has no workers yet, so this waits. Start one: dask worker {address}")
+            futures = {client.submit(self._shipment.work, job, pure=False): job for job in jobs}
+            for future in as_completed(futures, loop=client.loop):
+                yield futures[future], future.result()
 
 
-_unpacked: dict[str, tuple[Model, dict[str, TaskData]]] = {}
-# Seeds are global to a process, so a worker with several threads still runs one job at a time.
-_one_at_a_time = threading.Lock()
-
-
-def _work(shipment: _Shipment, job: Job) -> dict[str, Part]:
-    import cloudpickle
-
-    with _one_at_a_time:
-        if shipment.token not in _unpacked:
-            _unpacked.clear()
-            _unpacked[shipment.token] = cloudpickle.loads(shipment.content)
-        model, data = _unpacked[shipment.token]
-        if job.task.name not in data:
-            frozen = load_task_data(job.task)
-            if (frozen.key.digest, frozen.media_digest) != (job.planned.digest, job.planned.media_digest):
-                raise HbenchError(
-                    f"A worker holds other data for {job.task.name}. Prepare it there from the same files."
-                )
-            data[job.task.name] = frozen
-        return run_job(model, data[job.task.name], job)
-
-
-def _in_processes(count: int, shipment: _Shipment, jobs: Sequence[Job]) -> Finished:
-    """A pool for each worker, since each has its own GPU in its environment."""
-    from joblib import cpu_count
-    from joblib.externals.loky import ProcessPoolExecutor
-
-    threads = {name: os.environ.get(name, str(max(1, cpu_count() // count))) for name in THREAD_LIMITS}
-    places = [{"CUDA_VISIBLE_DEVICES": gpu} for gpu in _visible_gpus()] or [{}]
-    pools = [
-        ProcessPoolExecutor(1, initializer=_start_worker, env=threads | place) for place in islice(cycle(places), count)
-    ]
-    waiting = iter(jobs)
-    running = {pool.submit(_work, shipment, job): (pool, job) for pool, job in zip(pools, waiting, strict=False)}
-    try:
-        while running:
-            # Once Polars has hooked the signal, Ctrl-C no longer ends a wait that has no timeout.
-            for future in wait(running, 0.2, FIRST_COMPLETED).done:
-                pool, job = running.pop(future)
-                yield job, future.result()
-                if following := next(waiting, None):
-                    running[pool.submit(_work, shipment, following)] = (pool, following)
-    except BrokenExecutor:
-        raise ModelError(f"A worker's process died. {CRASH_ADVICE}") from None
-    finally:
-        for pool in pools:
-            pool.shutdown(kill_workers=True)
-
-
-def _visible_gpus() -> list[str]:
-    torch = sys.modules.get("torch")
-    listed = os.environ.get("CUDA_VISIBLE_DEVICES")
-    return listed.split(",") if listed else [str(gpu) for gpu in range(torch.cuda.device_count() if torch else 0)]
+def _gpus_to_share(model: Model) -> list[str]:
+    """None where the user names one, as with cuda:1: the workers must then see the same GPUs as this process."""
+    if (model.settings.stored.get("device") or model.device) not in (None, "cuda"):
+        return []
+    if (listed := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+        return [gpu for gpu in listed.split(",") if gpu]
+    if not (which("nvidia-smi") and find_spec("torch")):
+        return []
+    # This process may not have imported torch, and should hold no GPU memory.
+    count = subprocess.run(
+        [sys.executable, "-P", "-c", "import torch; print(torch.cuda.device_count())"], capture_output=True, check=False
+    )
+    with suppress(ValueError):
+        return [str(gpu) for gpu in range(int(count.stdout))]
+    return []
 
 
 def _start_worker() -> None:
@@ -125,7 +148,8 @@ def _start_worker() -> None:
     console.quiet = True  # Only the parent draws progress bars.
 
 
-def _on_cluster(address: str, shipment: _Shipment, jobs: Sequence[Job]) -> Finished:
+@contextmanager
+def _client(address: str) -> Iterator[Any]:
     with needs_extra("cluster", "--cluster"):
         import distributed
     try:
@@ -134,12 +158,10 @@ def _on_cluster(address: str, shipment: _Shipment, jobs: Sequence[Job]) -> Finis
         raise HbenchError(
             f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and give its tcp:// address."
         ) from None
-    with client:
-        futures = {client.submit(_work, shipment, job, pure=False): job for job in jobs}
-        try:
-            for future in distributed.as_completed(futures, loop=client.loop):
-                yield futures[future], future.result()
-        except distributed.KilledWorker:
-            raise ModelError(f"One fold has killed several workers in turn. {CRASH_ADVICE}") from None
-        except distributed.client.FutureCancelledError:
-            raise HbenchError(f"The Dask scheduler at {address} went away. Start it again.") from None
+    try:
+        with client:
+            yield client
+    except distributed.KilledWorker:
+        raise ModelError(f"One fold has killed several workers in turn. {CRASH_ADVICE}") from None
+    except distributed.client.FutureCancelledError:
+        raise HbenchError(f"The Dask scheduler at {address} went away. Start it again.") from None

@@ -8,6 +8,8 @@ from msgspec.structs import astuple
 from hbench._util.documents import to_json
 from hbench._util.errors import HbenchError
 from hbench.core.results import Result, UnitScores
+from hbench.kinds import find_kind
+from hbench.metrics.catalog import find_metric
 from hbench.submissions.format import Entry
 from hbench.submissions.layout import MAX_SEEDS
 
@@ -32,8 +34,8 @@ def check_bounds(entry: Entry) -> None:
         datetime.fromisoformat(entry.provenance.started)
     except ValueError:
         raise HbenchError(f"On {entry.task}, the time of the start is no date. Submit the run again.") from None
-    if entry.mode == "supervised" and any(result.kind != "touch" for result in entry.results):
-        raise HbenchError(f"Only touch tasks have the mode supervised, and {entry.task} is none. Submit the run again.")
+    if any(entry.mode not in find_kind(result.kind).modes for result in entry.results):
+        raise HbenchError(f"No model runs in the mode {entry.mode} on {entry.task}. Submit the run again.")
 
 
 def _numbers(entry: Entry) -> Iterator[Bounded]:
@@ -53,6 +55,12 @@ def _numbers(entry: Entry) -> Iterator[Bounded]:
         yield from _of_result(result)
 
 
+def _as_share(score: float, metric: str) -> float:
+    """Of the metric's range. A perfect ranking's sum may round to just above it."""
+    low, high = (max(-MAX_COUNT, min(bound, MAX_COUNT)) for bound in find_metric(metric[:MAX_NAME]).bounds)
+    return round((score - low) / (high - low), 9)
+
+
 def _of_result(result: Result) -> Iterator[Bounded]:
     units = result.per_unit
     names = [result.digest, result.media_digest or "", result.track, result.unit, *result.metrics, *units.names]
@@ -62,13 +70,13 @@ def _of_result(result: Result) -> Iterator[Bounded]:
     yield "the number of items", result.items, MAX_COUNT
     yield "the length of the notes", len(to_json(result.notes, indent=-1)), MAX_TEXT
     yield "the length of the details", len(to_json(result.details, indent=-1)), MAX_DETAILS
-    for estimate in result.metrics.values():
-        yield from (("a score", number, 1) for number in astuple(estimate))
+    for name, estimate in result.metrics.items():
+        yield from (("a score", _as_share(number, name), 1) for number in astuple(estimate) if number is not None)
     if isinstance(units, UnitScores):
         names += [*units.groups, *units.scores, *units.chance]
-        for scores in (*units.scores.values(), *units.chance.values()):
-            # A perfect ranking's sum may round to just above 1.
-            yield from (("a unit's score", round(extreme(scores, default=0), 9), 1) for extreme in (min, max))
+        for name, scores in (*units.scores.items(), *units.chance.items()):
+            yield from (("a unit's score", _as_share(extreme(scores, default=0), name), 1) for extreme in (min, max))
+        yield from (("a unit's weight", extreme(units.weights, default=0), MAX_COUNT) for extreme in (min, max))
     else:
         names += units.classes
         sizes = (result.seeds, len(units.names), len(units.classes), len(units.classes), MAX_COUNT)

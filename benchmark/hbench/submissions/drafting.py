@@ -1,7 +1,6 @@
 """From a run to the entries and the description of a submission."""
 
 import hashlib
-import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,8 @@ from hbench._util.progress import say
 from hbench.core import registry
 from hbench.core.results import Result
 from hbench.formats.predictions import write_predictions
+from hbench.kinds import find_kind
+from hbench.kinds.scoring import restricted
 from hbench.runs.planning import command_for
 from hbench.runs.run import Run
 from hbench.submissions.bounds import check_bounds
@@ -37,8 +38,9 @@ _RULES = {
 def draft_entry(run: Run, task: str, folder: Path, command: str | None) -> Entry:
     """Writes the entry's two files into `folder`."""
     planned = run.planned(task)
-    results = without_notes([result for result in run.results if result.task == task])
+    results = without_notes(run.results_on(task))
     manifest = check_task(results[0]).manifest
+    results = [restricted(result, [m.name for m in find_kind(manifest.kind).all_metrics()]) for result in results]
     predictions, scores = folder / f"draft{PREDICTIONS}", folder / f"draft{SCORES}"
     write_predictions(predictions, run.predictions(task).select(scored_columns(manifest.kind)))
     results = _recomputed(results, predictions)
@@ -54,8 +56,8 @@ def draft_entry(run: Run, task: str, folder: Path, command: str | None) -> Entry
         settings=setting_without_folders(run.plan.settings),
         tasks=[replace(planned, reference=task)],
     )
-    tracks = planned.tracks if planned.tracks != [track.name for track in manifest.tracks] else []
-    zero_shot = "--zero-shot" in shlex.split(run.provenance.command or "")
+    defaults = [protocol.track.name for protocol in find_kind(manifest.kind).chosen_tracks(manifest)]
+    tracks = planned.tracks if planned.tracks != defaults else []
     facts = run.facts[task]
     entry = Entry(
         task=task,
@@ -65,7 +67,7 @@ def draft_entry(run: Run, task: str, folder: Path, command: str | None) -> Entry
         external=plan.external,
         facts=facts,
         provenance=replace(
-            run.provenance, command=prose_without_folders(command) if command else command_for(plan, tracks, zero_shot)
+            run.provenance, command=prose_without_folders(command) if command else command_for(plan, tracks)
         ),
         stem=stem,
         results=results,
@@ -81,7 +83,7 @@ def _recomputed(results: list[Result], predictions: Path) -> list[Result]:
     except UnavailableError as error:
         say(f"Not verified. {error}")
         return results
-    check_equal(*([replace(result, details={}) for result in side] for side in (results, fresh)))
+    check_equal([replace(result, details={}) for result in results], fresh)
     return fresh
 
 
@@ -100,12 +102,14 @@ def describe(fields: Mapping[str, Any]) -> Description:
 
 
 def updated_description(earlier: Description, entries: Sequence[Entry], stated: Mapping[str, Any]) -> dict[str, Any]:
-    """What is not stated anew stays. A task's data, once declared as learnt, stays declared."""
+    """What is not stated anew stays. A task's data, once declared as seen, stays declared."""
     fields = asdict(earlier)
     if earlier.parameters == counted_parameters(entries):
         del fields["parameters"]
-    trained_on = list(dict.fromkeys([*earlier.trained_on, *stated.get("trained_on", ())]))
-    return fields | dict(stated) | {"links": earlier.links | stated.get("links", {}), "trained_on": trained_on}
+    declared = {
+        name: list(dict.fromkeys([*fields[name], *stated.get(name, ())])) for name in ("trained_on", "designed_on")
+    }
+    return fields | dict(stated) | {"links": earlier.links | stated.get("links", {})} | declared
 
 
 def counted_parameters(entries: Sequence[Entry]) -> int | None:

@@ -6,12 +6,15 @@ write of it changes the whole submission.
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from msgspec import Meta, field
+from msgspec.structs import replace
 
-from hbench._util.documents import FORMAT_VERSION, Record
+from hbench._util.documents import Document, Record
+from hbench.core import registry
 from hbench.core.results import Mode, Result
+from hbench.kinds.scoring import upgraded
 from hbench.runs.records import ModelFacts, Provenance
 
 INDEX = "submission.json"
@@ -38,6 +41,8 @@ class Description(Record, kw_only=True, frozen=True):
     """What the model learnt from before the evaluation."""
     trained_on: Annotated[list[Name], Meta(max_length=200)] = field(default_factory=list)
     """The tasks whose data is among that."""
+    designed_on: Annotated[list[Name], Meta(max_length=200)] = field(default_factory=list)
+    """The tasks whose test items were in view as its design or settings were chosen."""
 
 
 class EntryRecord(Record, kw_only=True, frozen=True):
@@ -50,26 +55,29 @@ class EntryRecord(Record, kw_only=True, frozen=True):
     settings: dict[str, Any] = field(default_factory=dict)
     external: bool = False
     """Whether the predictions were made outside the evaluator."""
-    facts: ModelFacts
+    facts: ModelFacts = field(name="effort")
     provenance: Provenance
     """Its `command` repeats the run."""
     stem: Annotated[str, Meta(pattern=rf"^{STEM}\Z")]
     """The name of its two files, before their endings."""
 
 
-class Index(Record, kw_only=True, frozen=True):
+class Index(Document, kw_only=True, frozen=True):
     """submission.json"""
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = 2
     description: Description
     entries: Annotated[list[EntryRecord], Meta(min_length=1, max_length=100)]
 
 
-class EntryScores(Record, kw_only=True, frozen=True):
+class EntryScores(Document, kw_only=True, frozen=True):
     """An entry's file of scores."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = 2
     results: Annotated[list[Result], Meta(min_length=1)]
+
+    def upgraded(self) -> Self:
+        return replace(self, results=list(map(upgraded, self.results)))
 
 
 class Entry(EntryRecord, kw_only=True, frozen=True):
@@ -101,7 +109,10 @@ class Submission:
     def was_trained_on(self, task: str) -> bool:
         return _data_set(task) in map(_data_set, self.description.trained_on)
 
+    def was_designed_on(self, task: str) -> bool:
+        return _data_set(task) in map(_data_set, self.description.designed_on)
 
-def _data_set(task: str) -> str:
-    """A `-core` or `-agreed` task is cut from the data of the task without that ending."""
-    return task.casefold().removesuffix("-agreed").removesuffix("-core")
+
+def _data_set(name: str) -> str:
+    task = registry.tasks().get(name.casefold())
+    return (task and task.manifest.parent) or name.casefold()

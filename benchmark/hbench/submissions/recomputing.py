@@ -1,7 +1,7 @@
 """One entry's scores, made again from its predictions and the answer key. Nothing submitted is run."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +11,14 @@ from msgspec.structs import replace
 
 from hbench._util.errors import HbenchError, UnavailableError, unknown_name
 from hbench.core import registry
-from hbench.core.manifest import KindName
-from hbench.core.results import Mode, Result
-from hbench.core.task import Task
-from hbench.data.folds import fold_names, side
-from hbench.data.store import AnswerKey, load_key
+from hbench.core.results import Result
+from hbench.core.task import AnswerKey, Task
+from hbench.data.store import load_key
 from hbench.formats.predictions import read_predictions
-from hbench.kinds import KINDS
-from hbench.kinds.scoring import score_predictions
+from hbench.kinds import find_kind
+from hbench.kinds.scoring import restricted, score_predictions
+from hbench.metrics.intervals import ROUNDING
 from hbench.submissions import layout
-
-ROUNDING = 1e-9
 
 
 def check_task(result: Result) -> Task:
@@ -35,22 +32,19 @@ def check_task(result: Result) -> Task:
         raise HbenchError(
             f"{task.name} is synthetic, and demo results are never submitted. Evaluate with --suite core."
         )
-    for what, found, pinned in (
-        ("kind", result.kind, manifest.kind),
-        ("version", result.version, manifest.version),
-        ("digest", result.digest, manifest.key_digest),
-        ("media digest", result.media_digest, manifest.media_digest),
-    ):
-        if pinned not in (None, found):
-            raise HbenchError(
-                f"The result has the {what} {str(found)[:12]}, and {task.name} has {str(pinned)[:12]}. Evaluate "
-                "again with the current hbench."
-            )
+    if manifest.suite == "dev":
+        raise HbenchError(f"{task.name} is for choosing settings, and is never ranked. Evaluate with --suite core.")
+    kinds = ("kind", result.kind[:12], manifest.kind) if result.kind != manifest.kind else None
+    if departure := kinds or result.data.departure_from(manifest.pinned):
+        what, found, pinned = departure
+        raise HbenchError(
+            f"The result has the {what} {found}, and {task.name} has {pinned}. Evaluate again with the current hbench."
+        )
     return task
 
 
-def scored_columns(kind: KindName) -> list[str]:
-    return ["seed", "track", *KINDS[kind].columns]
+def scored_columns(kind: str) -> list[str]:
+    return ["seed", "track", *find_kind(kind).columns]
 
 
 def without_notes(results: Sequence[Result]) -> list[Result]:
@@ -64,16 +58,23 @@ class Recomputer:
     def __init__(self) -> None:
         self._keys: dict[str, AnswerKey | str] = {}
 
-    def results(self, claimed: Sequence[Result], predictions_file: Path) -> list[Result]:
-        """Raises UnavailableError if the key cannot be had, but only after every check that needs no key."""
+    def results(self, claimed: Sequence[Result], predictions_file: Path, confirm: bool = False) -> list[Result]:
+        """Raises UnavailableError if the key cannot be had, but only after every check that needs no key.
+
+        With `confirm`, an outside library checks the scores too.
+        """
         task, *_ = [check_task(result) for result in claimed]
         predictions = read_predictions(predictions_file, layout.MAX_UNPACKED_BYTES)
         _check_shape(predictions, task.manifest.kind)
         first, key = claimed[0], self._key(task)
         if key.digest != first.digest:
             raise UnavailableError(f"{task.name} is not pinned, and its files here are not those of the run.")
-        _check_mode(first.mode, key)
-        return without_notes(score_predictions(key, predictions, first.mode, first.transductive, first.media_digest))
+        results = score_predictions(key, predictions, first.mode, first.transductive, first.media_digest)
+        if confirm:
+            tracks = find_kind(first.kind).tracks(key.manifest)
+            for result in results:
+                tracks[result.track].confirm(key, predictions.filter(track=result.track), result)
+        return without_notes(results)
 
     def _key(self, task: Task) -> AnswerKey:
         if task.name not in self._keys:
@@ -87,23 +88,7 @@ class Recomputer:
         return key
 
 
-def _check_mode(mode: Mode, key: AnswerKey) -> None:
-    """A touch task may have nothing to train on, or class labels alone."""
-    if key.manifest.kind != "touch" or mode == "zero-shot":
-        return
-    if side(key.table, fold_names(key.table)[0], "train").is_empty():
-        lack, possible = "training images", "zero-shot"
-    elif mode == "trained" and "text" not in key.table.columns:
-        lack, possible = "descriptions to train on", "zero-shot or supervised"
-    else:
-        return
-    raise HbenchError(
-        f"The mode cannot be {mode}: {key.manifest.name} has no {lack}. Evaluate again, or give `hbench score` the "
-        f"--mode {possible}."
-    )
-
-
-def _check_shape(predictions: pl.DataFrame, kind: KindName) -> None:
+def _check_shape(predictions: pl.DataFrame, kind: str) -> None:
     if missing := [name for name in scored_columns(kind) if name not in predictions.columns]:
         raise HbenchError(f"The predictions lack the column {missing[0]!r}. Submit the run again.")
     if predictions.width > len(scored_columns(kind)):
@@ -113,15 +98,22 @@ def _check_shape(predictions: pl.DataFrame, kind: KindName) -> None:
 
 
 def check_equal(claimed: Sequence[Result], recomputed: Sequence[Result]) -> None:
-    """Every field counts, and so does the order of the metrics: the first one ranks."""
+    """Whatever is stored must be right. A metric or a detail that it lacks may be newer than it is."""
+    claims = {result.track: result for result in claimed}
 
-    def stored(results: Sequence[Result]) -> dict[str, Any]:
+    def as_claimed(result: Result) -> Result:
+        claim = claims.get(result.track, result)
+        details = {name: detail for name, detail in result.details.items() if name in claim.details}
+        alike = None if claim.seeds_alike is None else result.seeds_alike
+        return replace(restricted(result, claim.metrics), details=details, seeds_alike=alike)
+
+    def stored(results: Iterable[Result]) -> dict[str, Any]:
         return {
             result.track: msgspec.json.decode(msgspec.json.encode(result)) | {"order of metrics": [*result.metrics]}
             for result in results
         }
 
-    for where, said, found in _differences(stored(claimed), stored(recomputed), ()):
+    for where, said, found in _differences(stored(claimed), stored(map(as_claimed, recomputed)), ()):
         raise HbenchError(
             f"The scores were edited, or are not of these predictions: {'/'.join(where)} is {str(said)[:60]}, "
             f"and the predictions give {str(found)[:60]}. Submit the run again."

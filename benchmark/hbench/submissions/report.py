@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from hbench._util.documents import FORMAT_VERSION, Record, read_document
+from hbench._util.documents import Document, Record, read_document
 from hbench._util.files import sha256_of
 from hbench.submissions.format import INDEX, PREDICTIONS, SCORES, EntryRecord, Submission
 
@@ -24,8 +24,7 @@ class Verdict(Record, kw_only=True, frozen=True):
     reason: str = ""
 
 
-class Report(Record, kw_only=True, frozen=True):
-    format_version: int = FORMAT_VERSION
+class Report(Document, kw_only=True, frozen=True):
     verdicts: list[Verdict]
 
     def statuses(self, submissions: Iterable[Submission]) -> dict[tuple[str, str], Status | None]:

@@ -1,19 +1,24 @@
 """The one place that decides who is ranked, against whom, and where."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple, get_args
 
 from hbench._util.errors import HbenchError
+from hbench._util.wording import those_that_hold
+from hbench.core.data_version import DataVersion
 from hbench.core.manifest import Manifest
 from hbench.core.results import Estimate, Mode, Result
-from hbench.kinds.tracks import all_tracks, is_ranked
+from hbench.kinds import find_kind
+from hbench.kinds.protocol import Protocol
+from hbench.metrics.catalog import find_metric
 from hbench.metrics.intervals import jackknife
-from hbench.metrics.paired import compare_all
+from hbench.metrics.paired import PairedTests
 from hbench.submissions.format import Entry, Submission
 
 NOT_VERIFIED = "Not verified: its scores have not been recomputed."
+UNKNOWN = "This hbench has no such task or track."
 
 
 class Division(NamedTuple):
@@ -29,7 +34,7 @@ class Division(NamedTuple):
         """Such a model is never called zero-shot, even if `fit` was skipped."""
         seen = {"zero-shot": "trained on this data", "trained": "trained on this data, and in each fold"}
         label = seen.get(self.mode, self.mode) if self.trained_on_data else self.mode
-        return label + ", transductive" * self.transductive
+        return f"{label}, transductive" if self.transductive else label
 
 
 @dataclass(frozen=True)
@@ -48,21 +53,17 @@ class Standing:
 
     @property
     def above_chance(self) -> bool:
-        """Whether its whole interval lies above chance."""
-        return self.score.low > self.score.chance
+        return self.result.above_chance
 
     @property
     def rank_text(self) -> str:
-        return "\N{EN DASH}".join(map(str, dict.fromkeys(self.ranks or ())))
+        return rank_text(self.ranks)
 
 
 @dataclass(frozen=True)
 class Ranking:
-    task: str
+    data: DataVersion
     track: str
-    version: int
-    digest: str
-    media_digest: str | None
     division: Division
     standings: list[Standing]
     """The ranked ones from best to worst, and then the others."""
@@ -73,60 +74,71 @@ def standings(
 ) -> list[Ranking]:
     """Every result, in one ranking. `unverified` is what `Report.unverified` gives."""
     known = {manifest.name: manifest for manifest in manifests}
-    groups: dict[tuple[str, str, int, str, str | None, Division], list[Standing]] = defaultdict(list)
+    tracks = {name: find_kind(manifest.kind).tracks(manifest) for name, manifest in known.items()}
+    groups: dict[tuple[DataVersion, str, Division], list[Standing]] = defaultdict(list)
     for submission in submissions:
         for entry in submission.entries:
             for result in entry.results:
-                reason = _why_unranked(result, known.get(result.task))
+                protocol = tracks.get(result.task, {}).get(result.track)
+                reason = _why_unranked(result, known[result.task], protocol) if protocol else UNKNOWN
                 if (submission.id, entry.stem) in unverified:
                     reason = NOT_VERIFIED
                 division = Division(result.mode, submission.was_trained_on(result.task), result.transductive)
-                groups[result.task, result.track, result.version, result.digest, result.media_digest, division].append(
-                    Standing(submission, entry, result, None, reason)
-                )
-    places = {
-        (task, track): place
-        for place, (task, track) in enumerate((m.name, name) for m in known.values() for name in all_tracks(m))
-    }
+                groups[result.data, result.track, division].append(Standing(submission, entry, result, None, reason))
+    places = {place: number for number, place in enumerate((task, track) for task in tracks for track in tracks[task])}
 
     def order(ranking: Ranking) -> tuple[object, ...]:
-        mode, *advantages = ranking.division
-        place = places.get((ranking.task, ranking.track), len(places))
-        version = (-ranking.version, ranking.digest, ranking.media_digest or "")
-        return place, ranking.task, ranking.track, version, advantages, get_args(Mode).index(mode)
+        (mode, *advantages), data = ranking.division, ranking.data
+        place = places.get((data.task, ranking.track), len(places))
+        version = (-data.version, data.digest, data.media_digest or "")
+        return place, data.task, ranking.track, version, advantages, get_args(Mode).index(mode)
 
     return sorted((Ranking(*key, _ranked(members)) for key, members in groups.items()), key=order)
 
 
-def _why_unranked(result: Result, manifest: Manifest | None) -> str:
-    if manifest is None or result.track not in all_tracks(manifest):
-        return "This hbench has no such task or track."
-    if manifest.synthetic or result.synthetic:
-        return "The data is synthetic."
-    if manifest.key_digest is None:
-        return "The task's files are not pinned yet, so results on it may be of different data."
-    if (result.version, result.digest) != (manifest.version, manifest.key_digest) or (
-        manifest.media_digest not in (None, result.media_digest)
-    ):
-        return "It was made on another version of the task."
-    if not result.media_digest:
-        return "It does not record which media it was made on, and the task's are not pinned yet."
-    if result.mode == "supervised":
-        return "A reference line: the model saw class labels, where the task gives only descriptions."
-    return "" if is_ranked(result.track) else "In-batch tracks exist only to compare with the paper."
+def paired_tests(results: Sequence[tuple[str, Result]], metric: str) -> PairedTests:
+    """Of named results on one track of the same data."""
+    first_name, first = results[0]
+    for name, result in results:
+        if result.per_unit.names != first.per_unit.names:
+            raise HbenchError(
+                f"{first_name} and {name} do not score the same units of {first.task}, so one was edited. "
+                "`hbench verify` says which of two submissions; a run must be made again."
+            )
+    return PairedTests.of([jackknife(result.per_unit, metric) for _, result in results])
+
+
+def rank_text(ranks: tuple[int, int] | None) -> str:
+    return "\N{EN DASH}".join(map(str, dict.fromkeys(ranks or ())))
+
+
+def _why_unranked(result: Result, manifest: Manifest, protocol: Protocol) -> str:
+    ranking_metric = find_kind(manifest.kind).metrics[0].name
+    reasons = {
+        "The data is synthetic.": manifest.synthetic or result.synthetic,
+        "The task is for choosing settings.": manifest.suite == "dev",
+        "The task's files are not pinned yet, so results on it may be of different data.": not manifest.key_digest,
+        "It was made on another version of the task.": not result.data.satisfies(manifest.pinned),
+        "It does not record which media it was made on, and the task's are not pinned yet.": not result.media_digest,
+        "A reference line: the model saw class labels, where the task gives only descriptions.": result.mode
+        == "supervised",
+        protocol.unranked: protocol.unranked,
+        f"Its predictions hold too little for {ranking_metric}, which ranks. Evaluate it again.": result.ranking_metric
+        != ranking_metric,
+    }
+    return next(iter(those_that_hold(reasons)), "")
 
 
 def _ranked(members: list[Standing]) -> list[Standing]:
-    members = sorted(members, key=lambda s: (bool(s.unranked), -s.score.value, s.submission.id))
-    rivals = [standing for standing in members if not standing.unranked]
-    if not rivals:
+    def order(standing: Standing) -> tuple[object, ...]:
+        name = standing.result.ranking_metric
+        return bool(standing.unranked), name, -find_metric(name).advantage(standing.score.value), standing.submission.id
+
+    members = sorted(members, key=order)
+    if not (rivals := [standing for standing in members if not standing.unranked]):
         return members
-    for rival in rivals:
-        if rival.result.per_unit.names != rivals[0].result.per_unit.names:
-            raise HbenchError(
-                f"{rivals[0].submission.id} and {rival.submission.id} do not score the same units of "
-                f"{rival.result.task}, so one was edited. `hbench verify` says which."
-            )
-    ranges = compare_all([jackknife(s.result.per_unit, s.result.ranking_metric) for s in rivals]).rank_ranges()
-    ranked = [Standing(s.submission, s.entry, s.result, ranks, "") for s, ranks in zip(rivals, ranges, strict=True)]
-    return ranked + members[len(rivals) :]
+    metric = find_metric(rivals[0].result.ranking_metric)
+    ranges = paired_tests([(s.submission.id, s.result) for s in rivals], metric.name).rank_ranges(
+        metric.higher_is_better
+    )
+    return [replace(s, ranks=ranks) for s, ranks in zip(rivals, ranges, strict=True)] + members[len(rivals) :]

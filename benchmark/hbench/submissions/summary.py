@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
-from hbench._util.wording import percent
 from hbench.core import registry
 from hbench.formats.rendering import Cell, Table
-from hbench.runs.score_tables import with_interval
+from hbench.metrics.catalog import find_metric
 from hbench.submissions.format import INDEX
 from hbench.submissions.layout import submission_folders
 from hbench.submissions.privacy import prose_without_folders
@@ -60,16 +59,26 @@ def _ranks(verifier: Verifier, report: Report, shown: set[tuple[str, str | None]
             if (standing.submission.id, standing.entry.stem) not in shown:
                 continue
             rank = f"{standing.rank_text} of {rivals}" if standing.ranks else "not ranked"
-            chance = percent(score.chance) + ("" if standing.above_chance else " ?")
-            rows.append([ranking.task, ranking.track, ranking.division.label, name, with_interval(score), chance, rank])
+            metric = find_metric(standing.result.ranking_metric)
+            chance = metric.text(score.chance) + ("" if standing.above_chance else " ?")
+            rows.append(
+                [
+                    ranking.data.task,
+                    ranking.track,
+                    ranking.division.label,
+                    name,
+                    metric.name,
+                    metric.with_interval(score),
+                    chance,
+                    rank,
+                ]
+            )
             remarks = [
                 standing.unranked,
                 prose_without_folders(standing.entry.facts.note),
-                "Made outside the evaluator." * standing.entry.external,
+                "Made outside the evaluator." if standing.entry.external else "",
             ]
-            notes += [f"{name} on {ranking.task}: {remark}" for remark in remarks if remark]
-    notes.insert(
-        1, "Scores are each task's ranking metric. A question mark shows what cannot be told to be above chance."
-    )
-    columns = ("Task", "Track", "Division", "Submission", "Score % [95%]", "Chance", "Rank")
+            notes += [f"{name} on {ranking.data.task}: {remark}" for remark in remarks if remark]
+    notes.insert(1, "A question mark shows what cannot be told to be above chance.")
+    columns = ("Task", "Track", "Division", "Submission", "Metric", "Score % (95%)", "Chance", "Rank")
     return Table("Scores and ranks", columns, rows, list(dict.fromkeys(notes)))

@@ -40,7 +40,7 @@ class Verifier:
         self._recomputer = Recomputer()
 
     def verify(self, folders: Sequence[Path], tasks: Collection[str] | None = None) -> Report:
-        """With `tasks`, the other entries are left unchecked."""
+        """With `tasks`, only the entries on those are recomputed, as rivals, and by hbench alone."""
         neighbours = {root: [path.name for path in root.iterdir()] for root in {f.parent for f in folders}}
         verdicts = []
         for folder in with_progress(folders, "Verifying"):
@@ -57,18 +57,20 @@ class Verifier:
         if unlisted := unlisted_files(folder, submission.entries):
             say(f"{INDEX} does not list {some_of(unlisted, 2)}. Delete what a stopped submit left behind.")
         entries = [entry for entry in submission.entries if tasks is None or entry.task in tasks]
-        verdicts = [self._verdict(submission, entry) for entry in entries]
+        verdicts = [self._verdict(submission, entry, confirm=tasks is None) for entry in entries]
         digests = [entry_digest(submission, entry) for entry in entries]
         if digests != [verdict.digest for verdict in verdicts] or read_submission(folder) != submission:
             raise HbenchError(f"{folder} changed while it was verified. Verify it again.")
         self.submissions.append(submission)
         return verdicts
 
-    def _verdict(self, submission: Submission, entry: Entry) -> Verdict:
+    def _verdict(self, submission: Submission, entry: Entry, confirm: bool) -> Verdict:
         digest, reason = entry_digest(submission, entry), ""
         status: Status = "passed"
         try:
-            check_equal(entry.results, self._recomputer.results(entry.results, submission.predictions_file(entry)))
+            check_equal(
+                entry.results, self._recomputer.results(entry.results, submission.predictions_file(entry), confirm)
+            )
         except HbenchError as error:
             status = "not verified" if isinstance(error, UnavailableError) else "refused"
             reason = _reason(error, submission.folder)

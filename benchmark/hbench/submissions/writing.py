@@ -46,7 +46,7 @@ def submit(
         tasks = made.get(stated.get("name", ""), ())
     fields = drafting.default_description(run) | stated
     wanted = drafting.describe(fields)
-    for task in wanted.trained_on:
+    for task in (*wanted.trained_on, *wanted.designed_on):
         if task not in registry.tasks():
             raise unknown_name("task", task, registry.tasks())
     names = [run.planned(task).name for task in dict.fromkeys(tasks)] or [planned.name for planned in run.plan.tasks]

@@ -1,4 +1,4 @@
-// The paired test of two models. Their jackknife deviations, FACTORS and ROUNDING all come from hbench.stats.
+// The paired test of two models. Their jackknife deviations, FACTORS and ROUNDING all come from hbench.
 "use strict";
 
 const received = new Map();
@@ -27,10 +27,10 @@ const receiveModel = (model) => received.set(model.id, model);
       .replace("-", "−");
 
   // The interval is the widest over the levels of clustering.
-  function halfWidth({ first, second }, family) {
+  function halfWidth({ first, second }) {
     const widths = first.levels.map((level, depth) => {
       const squares = level.reduce((sum, value, unit) => sum + (value - second.levels[depth][unit]) ** 2, 0);
-      return Math.sqrt(squares) * FACTORS[level.length][family - 1];
+      return Math.sqrt(squares + first.unseen + second.unseen) * FACTORS[level.length];
     });
     return Math.max(...widths);
   }
@@ -38,12 +38,12 @@ const receiveModel = (model) => received.set(model.id, model);
   function test(one, other) {
     const pairs = one.results.flatMap((first) =>
       other.results
-        .filter((second) => second.place === first.place)
+        .filter((second) => second.place === first.place && second.metric === first.metric)
         .map((second) => ({ first, second, difference: first.value - second.value })),
     );
     const testable = pairs.filter((pair) => pair.first.levels.length && pair.second.levels.length);
     for (const pair of testable) {
-      pair.half = halfWidth(pair, testable.length);
+      pair.half = halfWidth(pair);
       pair.outcome = Math.abs(pair.difference) <= pair.half + ROUNDING ? "tie" : pair.difference > 0 ? "a" : "b";
     }
     return pairs;

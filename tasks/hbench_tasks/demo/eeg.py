@@ -5,10 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from hbench.core.manifest import Manifest
-from hbench.core.task import Imported, Media, MediaFile
-from hbench.data.digests import digest_of_files
-from hbench.kinds.eeg.ring import subject_file
+from hbench.sdk import Imported, Manifest, Media, MediaFile, digest_of_files, subject_file
 
 SUBJECTS, TRIALS, SAMPLES, SFREQ = 6, 48, 256, 128.0
 CHANNELS = ["Fz", "C3", "Cz", "C4", "P3", "Pz", "P4", "Oz"]

@@ -6,12 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from hbench.core.manifest import Manifest
-from hbench.core.task import Imported, Media, MediaFile
-from hbench.data.digests import digest_of_files
-from hbench.data.folds import with_folds
-from hbench.formats.audio import encode_wav
-from hbench.kinds.retrieval.key import with_documents
+from hbench.sdk import Imported, Manifest, Media, MediaFile, digest_of_files, encode_wav, with_documents, with_folds
 
 RATE = 8000
 GROUPS, SIGNALS_PER_GROUP, RATERS_PER_GROUP = 10, 12, 3

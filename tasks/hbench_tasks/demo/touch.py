@@ -7,11 +7,7 @@ import numpy as np
 import polars as pl
 from PIL import Image
 
-from hbench.core.manifest import Manifest
-from hbench.core.task import Imported, Media, MediaFile
-from hbench.data.digests import digest_of_files
-from hbench.data.folds import with_folds
-from hbench.formats.images import encode_png
+from hbench.sdk import Imported, Manifest, Media, MediaFile, digest_of_files, encode_png, with_folds
 
 SIZE = 64
 ITEMS_PER_COMBINATION, PRESSES_PER_ITEM = 4, 3

@@ -6,13 +6,18 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from hbench._util.errors import HbenchError, UnavailableError
-from hbench._util.shuffling import opaque
-from hbench.core.manifest import Manifest
-from hbench.core.task import Imported, Media, MediaFile
-from hbench.data.digests import digest_of_files
-from hbench.data.upstream import fetch
-from hbench.kinds.eeg.ring import subject_file
+from hbench import HbenchError
+from hbench.sdk import (
+    Imported,
+    Manifest,
+    Media,
+    MediaFile,
+    UnavailableError,
+    digest_of_files,
+    fetch,
+    opaque,
+    subject_file,
+)
 from hbench_tasks.folders import files_by_name, given_folder, only_one, unavailable
 from hbench_tasks.haptic_eeg.labels import read_labels
 from hbench_tasks.haptic_eeg.matlab import subjects_in

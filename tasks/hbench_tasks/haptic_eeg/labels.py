@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from hbench._util.errors import HbenchError, some_of
+from hbench import HbenchError
+from hbench.sdk import some_of
 from hbench_tasks.haptic_eeg.matlab import Array, subjects_in
 from hbench_tasks.haptic_eeg.studies import Study
 

@@ -14,7 +14,8 @@ import h5py
 import numpy as np
 from scipy.io import loadmat, matlab, whosmat
 
-from hbench._util.errors import HbenchError, some_of
+from hbench import HbenchError
+from hbench.sdk import some_of
 
 Array = Any
 """An h5py data set or a NumPy array."""

@@ -6,9 +6,7 @@ from typing import Any
 
 import requests
 
-from hbench._util.errors import UnavailableError
-from hbench.data.transfer import TIMEOUT_SECONDS, cause_of
-from hbench.data.upstream import Upstream, http_session
+from hbench.sdk import TIMEOUT_SECONDS, UnavailableError, Upstream, cause_of, http_session
 
 PROJECT = "osf.io/7up4z"
 LISTING = "https://api.osf.io/v2/nodes/7up4z/files/osfstorage/"

@@ -11,9 +11,7 @@ import polars as pl
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from hbench._util.documents import write_document
-from hbench.data.store import load_key
-from hbench.own.loading import find_task
+from hbench.sdk import find_task, load_key, write_document
 from hbench_tasks.embeddings import mean_embeddings
 from hbench_tasks.hapticcap.captions import pinned_captions
 

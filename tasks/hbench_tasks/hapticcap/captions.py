@@ -8,9 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from hbench.core.manifest import Fold
-from hbench.data.folds import balanced_folds
-from hbench.kinds.retrieval.key import with_documents
+from hbench.sdk import Fold, balanced_folds, with_documents
 from hbench_tasks.sources import obtain, pinned_files
 
 CAPTIONS_FILE = "signal_map_5.1.json"

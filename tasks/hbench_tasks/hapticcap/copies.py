@@ -11,12 +11,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from hbench._util.files import sha256_of
-from hbench._util.progress import with_progress
-from hbench.core.inputs import Signal
-from hbench.data.folds import fold_names, linked_blocks
-from hbench.formats.audio import decode_audio
-from hbench.kinds.retrieval.duplicates import find_copies
+from hbench import Signal
+from hbench.sdk import decode_audio, find_copies, fold_names, linked_blocks, sha256_of, with_progress
 
 SIDES = pl.Enum(["train", "validation", "test"])
 UNUSED = "unused"

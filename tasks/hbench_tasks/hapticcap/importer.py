@@ -5,17 +5,19 @@ from functools import cache, partial
 from pathlib import Path
 
 import polars as pl
+from msgspec import Struct, field
 
-from hbench.core.manifest import Manifest
-from hbench.core.task import Imported, Media, MediaFile
-from hbench.data.digests import digest_of_files
-from hbench.data.folds import with_folds
-from hbench.formats.audio import decode_audio
+from hbench.sdk import Imported, Manifest, Media, MediaFile, decode_audio, digest_of_files, with_folds
 from hbench_tasks.hapticcap.agreement import only_agreed
 from hbench_tasks.hapticcap.captions import CAPTIONS_FILE, pinned_captions
 from hbench_tasks.hapticcap.copies import copies_among, without_copies_across_folds
 from hbench_tasks.hapticcap.waveforms import find_waveforms, waveform_ids
 from hbench_tasks.sources import naming_media, obtain, pinned_files
+
+
+class Choices(Struct):
+    search_for_copies: bool = False
+    low_agreement: dict[str, str] = field(default_factory=dict)
 
 
 def import_core(manifest: Manifest, source: Path | None) -> Imported:
@@ -38,7 +40,7 @@ def import_full(manifest: Manifest, source: Path | None) -> Imported:
     captions = _captions(manifest, source)
     signals = captions["signal"].unique().sort().to_list()
     paths = cache(partial(find_waveforms, manifest.name, signals, source))
-    if manifest.choices["search_for_copies"]:
+    if manifest.choices_as(Choices).search_for_copies:
         captions = without_copies_across_folds(captions, copies_among({name: paths()[name] for name in signals}))
     ids = pl.DataFrame(
         [(signal, name) for signal in signals for name in waveform_ids(signal)], ["signal", "id"], orient="row"
@@ -47,7 +49,7 @@ def import_full(manifest: Manifest, source: Path | None) -> Imported:
 
 
 def _captions(manifest: Manifest, source: Path | None) -> pl.DataFrame:
-    return with_folds(only_agreed(pinned_captions(source), manifest.choices.get("low_agreement", {})), manifest.folds)
+    return with_folds(only_agreed(pinned_captions(source), manifest.choices_as(Choices).low_agreement), manifest.folds)
 
 
 def _media(paths: Mapping[str, Path]) -> Media:

@@ -9,14 +9,17 @@ import polars as pl
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from hbench._util.documents import write_document
-from hbench.core.manifest import Figure
-from hbench.data.folds import fold_names
-from hbench.data.store import AnswerKey, load_key
-from hbench.kinds.encoding import unit_length
-from hbench.kinds.scoring import score_predictions
-from hbench.metrics.ranking import CUTOFF
-from hbench.own.loading import find_task
+from hbench.sdk import (
+    CUTOFF,
+    AnswerKey,
+    Figure,
+    find_task,
+    fold_names,
+    load_key,
+    score_predictions,
+    unit_length,
+    write_document,
+)
 from hbench_tasks.embeddings import mean_embeddings
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

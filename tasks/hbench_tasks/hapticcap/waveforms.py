@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from hbench._util.errors import some_of
-from hbench._util.progress import say
+from hbench.sdk import say, some_of
 from hbench_tasks.folders import files_by_name, given_folder, only_one, unavailable
 
 HUB_DATA_SET = "GuiminHu/HapticCap"

@@ -2,11 +2,7 @@
 
 from itertools import combinations
 
-from hbench._util.wording import counted
-
-from hbench.core.manifest import Finding
-from hbench.data.store import AnswerKey
-from hbench.kinds.retrieval.key import normalised
+from hbench.sdk import AnswerKey, Finding, counted, normalised
 from hbench_tasks.dev_split import shared_with_sibling
 from hbench_tasks.hapticgen.importer import groups_by_signal
 

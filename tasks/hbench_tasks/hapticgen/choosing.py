@@ -13,11 +13,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from hbench._util.documents import read_document, write_document
-from hbench._util.files import sha256_of
-from hbench._util.shuffling import opaque
-from hbench.data.folds import balanced_folds, linked_blocks
-from hbench.own.loading import find_task
+from hbench.sdk import balanced_folds, find_task, linked_blocks, opaque, read_document, sha256_of, write_document
 from hbench_tasks.dev_split import dev_groups
 from hbench_tasks.embeddings import mean_embeddings
 from hbench_tasks.hapticgen.importer import FOLDER, prompt_in

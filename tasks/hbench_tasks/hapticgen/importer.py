@@ -7,16 +7,18 @@ import json
 from pathlib import Path
 
 import polars as pl
+from msgspec import Struct
 
-from hbench.core.manifest import Manifest
-from hbench.core.task import Imported, Media, MediaFile
-from hbench.data.digests import digest_of_files
-from hbench.data.folds import with_folds
-from hbench.kinds.retrieval.key import with_documents
+from hbench.sdk import Imported, Manifest, Media, MediaFile, digest_of_files, with_documents, with_folds
 from hbench_tasks.sources import obtain, pinned_files
 
 FOLDER = Path(__file__).parent
 RATE = 8000
+
+
+class Choices(Struct):
+    groups: dict[str, str]
+    """The ids of each group's signals, parted by spaces."""
 
 
 def import_signals(manifest: Manifest, source: Path | None) -> Imported:
@@ -37,7 +39,7 @@ def import_signals(manifest: Manifest, source: Path | None) -> Imported:
 
 
 def groups_by_signal(manifest: Manifest) -> dict[str, str]:
-    return {name: group for group, names in manifest.choices["groups"].items() for name in names.split()}
+    return {name: group for group, names in manifest.choices_as(Choices).groups.items() for name in names.split()}
 
 
 def prompt_in(sidecar: Path) -> str:

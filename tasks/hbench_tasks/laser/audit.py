@@ -1,19 +1,18 @@
 """What is particular to the two further laser studies: who is left out, and what the labels rest on."""
 
 import polars as pl
-from hbench._util.wording import counted
 
-from hbench.core.manifest import Finding
-from hbench.data.store import AnswerKey
+from hbench.sdk import AnswerKey, Finding, counted
 from hbench_tasks.dev_split import shared_with_sibling
+from hbench_tasks.laser.importer import Choices
 
 
 def choice_of_subjects(key: AnswerKey) -> list[Finding]:
-    left_out = key.manifest.choices["left_out"]
+    left_out = key.manifest.choices_as(Choices).left_out
     reasons = "; ".join(f"{subject}, {reason}" for subject, reason in left_out.items())
     return [
         Finding(topic="left out", text=f"In no task: {reasons}.", figures={"subjects left out": len(left_out)}),
-        shared_with_sibling(key.manifest, "subject", lambda manifest: manifest.choices["subjects"]),
+        shared_with_sibling(key.manifest, "subject", lambda manifest: manifest.choices_as(Choices).subjects),
         _stimulus_as_report(key.table),
     ]
 

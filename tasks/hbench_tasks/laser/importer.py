@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
+from msgspec import Struct
 
-from hbench.core.manifest import Manifest
-from hbench.core.task import Imported, Media
-from hbench.data.digests import digest_of_files
-from hbench.kinds.eeg.ring import subject_file
+from hbench.sdk import Imported, Manifest, Media, digest_of_files, subject_file
 from hbench_tasks.sources import obtain, pinned_files
 
 HIGHEST_LOW_JOULES = 3.0
@@ -24,6 +22,11 @@ FEATURES = [
 ]
 
 
+class Choices(Struct):
+    subjects: list[str]
+    left_out: dict[str, str]
+
+
 def import_trials(manifest: Manifest, source: Path | None) -> Imported:
     level = pl.col("type").replace_strict({"32": "low", "64": "high"})
     return _study("ds005285", source, level, level + " power")
@@ -32,7 +35,7 @@ def import_trials(manifest: Manifest, source: Path | None) -> Imported:
 def import_large(manifest: Manifest, source: Path | None) -> Imported:
     """The manifest names the subjects, since two tasks share the study out."""
     level = pl.col("type").replace_strict({"S 32": "low", "S 33": "high"})
-    return _study("ds005280", source, level, level + " power", manifest.choices["subjects"])
+    return _study("ds005280", source, level, level + " power", manifest.choices_as(Choices).subjects)
 
 
 def import_graded(manifest: Manifest, source: Path | None) -> Imported:

@@ -2,14 +2,13 @@
 
 import polars as pl
 
-from hbench.core.manifest import Finding
-from hbench.data.folds import fold_names, side
-from hbench.data.store import AnswerKey
+from hbench.sdk import AnswerKey, Finding, fold_names, side
+from hbench_tasks.physiclear.importer import Choices
 
 
 def frame_rate_shortcut(key: AnswerKey) -> list[Finding]:
     """A model gets one frame and no frame rate, but may tell the two kinds of recording by their background."""
-    table = key.table.with_columns(slow=pl.col("id").is_in(key.manifest.choices["slow_videos"]))
+    table = key.table.with_columns(slow=pl.col("id").is_in(key.manifest.choices_as(Choices).slow_videos))
     scores = {track.name: _balanced_accuracy(table, track.name) for track in key.manifest.tracks}
     told = ", ".join(
         f"{scores[track.name]:.1%} on {track.name} (chance {1 / len(track.classes):.1%})"

@@ -6,8 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from hbench._util.shuffling import shuffled
-from hbench.core.manifest import Fold
+from hbench.sdk import Fold, shuffled
 
 FOLDS = 5
 PARTS = 2 * FOLDS

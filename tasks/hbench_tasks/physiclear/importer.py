@@ -5,14 +5,10 @@ from io import BytesIO
 from pathlib import Path
 
 import polars as pl
+from msgspec import Struct
 from PIL.Image import Image
 
-from hbench._util.home import mirror
-from hbench.core.manifest import Manifest
-from hbench.core.task import Imported, Media, MediaFile
-from hbench.data.digests import digest_of_files
-from hbench.data.folds import with_folds
-from hbench.formats.video import frames_at
+from hbench.sdk import Imported, Manifest, Media, MediaFile, digest_of_files, frames_at, mirror, with_folds
 from hbench_tasks.physiclear.labels import read_objects
 from hbench_tasks.sources import naming_media, obtain, pinned_files
 
@@ -20,8 +16,13 @@ FOLDER = Path(__file__).parent
 CONSTANTS = "constants.py"
 
 
+class Choices(Struct):
+    peak_frames: dict[str, int]
+    slow_videos: list[str]
+
+
 def import_presses(manifest: Manifest, source: Path | None) -> Imported:
-    peaks = manifest.choices["peak_frames"]
+    peaks = manifest.choices_as(Choices).peak_frames
     presses = pl.DataFrame({"id": list(peaks)}).with_columns(object=pl.col("id").str.replace(r"_\d+$", ""))
     key = presses.join(read_objects(_constants(source)), on="object").drop("object")
     return Imported(with_folds(key.with_columns(group="item"), manifest.folds), lambda: _media(videos(source), peaks))

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from hbench._util.errors import HbenchError
+from hbench import HbenchError
 
 TABLES = ("MATERIALS", "DESCRIPTIONS", "HARDNESS_RANK", "HARDNESS_MAP", "ROUGHNESS_RANK", "ROUGHNESS_MAP")
 

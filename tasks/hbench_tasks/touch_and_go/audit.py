@@ -2,8 +2,7 @@
 
 import polars as pl
 
-from hbench.core.manifest import Finding
-from hbench.data.store import AnswerKey
+from hbench.sdk import AnswerKey, Finding
 from hbench_tasks.touch_and_go.lists import read_list
 
 

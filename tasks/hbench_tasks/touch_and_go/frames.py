@@ -8,12 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from hbench._util.errors import some_of
-from hbench._util.folders import walk
-from hbench.core.task import Media, MediaFile
-from hbench.data.digests import digest_of_files
-from hbench.formats.images import decode_image
-from hbench.formats.video import numbered_frames
+from hbench.sdk import Media, MediaFile, decode_image, digest_of_files, numbered_frames, some_of, walk
 from hbench_tasks.folders import files_by_name, given_folder, only_one, unavailable
 
 PLACE_IN_MIRROR = "fredfyyang/Touch-and-Go/dataset"

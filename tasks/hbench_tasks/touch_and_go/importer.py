@@ -4,8 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from hbench.core.manifest import Manifest
-from hbench.core.task import Imported
+from hbench.sdk import Imported, Manifest
 from hbench_tasks.touch_and_go.frames import tactile_frames
 from hbench_tasks.touch_and_go.lists import read_list
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from hbench.data.upstream import fetch
+from hbench.sdk import fetch
 from hbench_tasks.sources import pinned_files
 
 

@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from baselines.retrieval.toy_data import accuracy, odd_signals, scores, toy_pairs
 from hbench._util.errors import HbenchError, UnavailableError

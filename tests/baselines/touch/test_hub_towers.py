@@ -4,7 +4,7 @@ import pytest
 import torch
 from PIL import Image
 
-from hbench.errors import HbenchError
+from hbench._util.errors import HbenchError
 from hbench_baselines.papers import tlv
 from hbench_baselines.torch_support import weights_digest
 from hbench_baselines.touch.hub_model import HubModel, ImageTextModel

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from hbench.core.inputs import Signal, VibrationPair
+from hbench import Signal, VibrationPair
 from hbench_baselines.feature_cache import digest_of
 from hbench_baselines.retrieval.waveforms import read_once, resample
 

@@ -12,9 +12,8 @@ from typing import Any, Generic, TypeVar
 import torch
 from torch import Tensor, nn
 
-from hbench._util.errors import HbenchError
-from hbench._util.home import home
-from hbench._util.progress import with_progress
+from hbench import HbenchError
+from hbench.sdk import home, with_progress
 from hbench_baselines.feature_cache import cached_features, digest_of
 from hbench_baselines.torch_support import weights_digest
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hbench.core.inputs import VibrationPair
+from hbench import VibrationPair
 from hbench_baselines.retrieval.framework.settings import Settings
 
 Batch = list[VibrationPair]

@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from hbench._util.errors import unknown_name
-from hbench._util.extras import needs_extra
+from hbench.sdk import needs_extra, unknown_name
 from hbench_baselines.retrieval.framework.settings import choose, describe
 from hbench_baselines.retrieval.guards import fitted, require_two_signals
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from hbench.core.inputs import Signal, VibrationPair
+    from hbench import Signal, VibrationPair
     from hbench_baselines.retrieval.framework.network import Network
 
 

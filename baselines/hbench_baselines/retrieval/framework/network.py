@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from hbench.core.inputs import VibrationPair
+from hbench import VibrationPair
 from hbench_baselines.retrieval.corpus import numbered
 from hbench_baselines.retrieval.framework import losses
 from hbench_baselines.retrieval.framework.backbone import Backbone, Input

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 
-from hbench._util.errors import HbenchError, unknown_name
+from hbench import HbenchError
+from hbench.sdk import unknown_name
 from hbench_baselines.settings import Count, checked_settings
 
 # The paper names no size of Llama 3.2, and no checkpoint of an audio model.

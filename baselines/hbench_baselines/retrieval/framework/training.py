@@ -6,9 +6,8 @@ import numpy as np
 import torch
 from sklearn.metrics import ndcg_score
 
-from hbench._util.errors import HbenchError
-from hbench._util.progress import with_progress
-from hbench.core.inputs import Signal, VibrationPair
+from hbench import HbenchError, Signal, VibrationPair
+from hbench.sdk import with_progress
 from hbench_baselines.retrieval.corpus import numbered
 from hbench_baselines.retrieval.framework.batches import Batch, epoch_batches
 from hbench_baselines.retrieval.framework.network import Network

@@ -9,7 +9,7 @@ import torch
 import transformers
 from torch import Tensor
 
-from hbench.core.inputs import Signal
+from hbench import Signal
 from hbench_baselines.pretrained import frozen_model, load_config
 from hbench_baselines.retrieval import waveforms
 from hbench_baselines.retrieval.framework import vibration_tops

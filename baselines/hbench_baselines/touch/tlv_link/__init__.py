@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hbench._util.errors import HbenchError, some_of
-from hbench._util.extras import needs_extra
+from hbench import HbenchError
+from hbench.sdk import needs_extra, some_of
 from hbench_baselines.touch.tlv_link.settings import PAPER, SMALL, Settings
 
 if TYPE_CHECKING:

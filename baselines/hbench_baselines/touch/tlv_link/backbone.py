@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import torch
 
-from hbench._util.errors import HbenchError
+from hbench import HbenchError
 from hbench_baselines.feature_cache import digest_of
 from hbench_baselines.torch_support import weights_digest
 from hbench_baselines.touch.tlv_link.settings import Settings

@@ -6,12 +6,18 @@ from pathlib import Path
 
 import msgspec
 
-from hbench._util.errors import HbenchError, some_of
-from hbench._util.files import write_atomically
-from hbench._util.progress import with_progress
-from hbench.formats.images import encode_png
-from hbench.formats.tables import ROW, read_table
-from hbench.formats.video import frame_rate, frames_at, peak_frame
+from hbench import HbenchError
+from hbench.sdk import (
+    ROW,
+    encode_png,
+    frame_rate,
+    frames_at,
+    peak_frame,
+    read_table,
+    some_of,
+    with_progress,
+    write_atomically,
+)
 
 NO_CONTACT = "No object is being touched."
 TABLE = "table.jsonl"

@@ -8,9 +8,8 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from hbench._util.errors import HbenchError
-from hbench._util.files import write_atomically
-from hbench._util.progress import say
+from hbench import HbenchError
+from hbench.sdk import say, write_atomically
 from hbench_baselines.touch.tlv_link.backbone import Backbone
 from hbench_baselines.touch.tlv_link.network import Network
 from hbench_baselines.touch.tlv_link.settings import Settings

@@ -5,10 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hbench._util.errors import some_of
-from hbench._util.extras import needs_extra
-from hbench._util.progress import say
-from hbench.cli.options import Device, Settings, parse_settings
+from hbench.sdk import needs_extra, options, say, some_of
 
 app = typer.Typer(name="tlv", help="Build a training table, and train TLV-Link on it.", no_args_is_help=True)
 
@@ -49,15 +46,15 @@ def train(
     table: Annotated[Path, typer.Argument(help="A table of `touch` and `text`, with an optional `vision` and `item`.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The .safetensors checkpoint, saved after each epoch.")],
     small: Annotated[bool, typer.Option("--small", help="Start from the settings of tlv-link-small.")] = False,
-    changes: Settings = None,
+    changes: options.Settings = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="For LoRA's start and the order of the pairs.")] = 0,
-    device: Device = None,
+    device: options.Device = None,
 ) -> None:
     """Train TLV-Link. The same command again resumes it."""
     from hbench_baselines.touch.tlv_link.settings import PAPER, SMALL
     from hbench_baselines.touch.tlv_link.table import Table
 
-    settings = (SMALL if small else PAPER).changed(parse_settings(changes))
+    settings = (SMALL if small else PAPER).changed(options.parse_settings(changes))
     pairs = Table(table)
     with needs_extra("baselines", "TLV-Link"):
         from hbench_baselines.torch_support import choose_device

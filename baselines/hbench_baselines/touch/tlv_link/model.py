@@ -10,10 +10,8 @@ import torch
 from filelock import FileLock
 from PIL.Image import Image
 
-from hbench._util.errors import HbenchError
-from hbench._util.home import home
-from hbench._util.progress import say
-from hbench.core.inputs import TouchPair
+from hbench import HbenchError, TouchPair
+from hbench.sdk import home, say
 from hbench_baselines.feature_cache import digest_of
 from hbench_baselines.torch_support import choose_device, in_pieces
 from hbench_baselines.touch.tlv_link.backbone import Backbone, backbone_loader

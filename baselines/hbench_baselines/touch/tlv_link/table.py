@@ -7,11 +7,8 @@ from pathlib import Path
 
 from PIL.Image import Image
 
-from hbench._util.errors import HbenchError
-from hbench._util.progress import with_progress
-from hbench.core.inputs import TouchPair
-from hbench.formats.images import decode_image
-from hbench.formats.tables import ROW, read_table
+from hbench import HbenchError, TouchPair
+from hbench.sdk import ROW, decode_image, read_table, with_progress
 from hbench_baselines.feature_cache import digest_of
 
 

@@ -8,10 +8,8 @@ import numpy as np
 import torch
 from PIL.Image import Image
 
-from hbench._util.errors import HbenchError
-from hbench._util.progress import with_progress
-from hbench._util.threads import one_ahead
-from hbench.core.inputs import TouchPair
+from hbench import HbenchError, TouchPair
+from hbench.sdk import one_ahead, with_progress
 from hbench_baselines.gpu_memory import require_gpu_memory
 from hbench_baselines.touch.ridge import fit_ridge
 from hbench_baselines.touch.tlv_link.backbone import Backbone

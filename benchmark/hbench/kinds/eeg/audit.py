@@ -9,16 +9,15 @@ from hbench._util.errors import some_of
 from hbench._util.progress import with_progress
 from hbench._util.wording import counted
 from hbench.core.manifest import Finding, Track
-from hbench.data.store import AnswerKey, TaskData
+from hbench.core.task import AnswerKey
+from hbench.data.store import TaskData
 from hbench.kinds.eeg.duplicates import Copy, find_copies
 from hbench.kinds.eeg.giveaways import Screen, described
-from hbench.kinds.eeg.protocol import folds
-from hbench.kinds.eeg.scoring import match_ratios
+from hbench.kinds.eeg.protocol import match_ratios
 from hbench.kinds.eeg.subjects import Subjects
 from hbench.kinds.findings import majority_classes
 from hbench.metrics.classification import accuracy, balanced_accuracy
 
-MEDIA_CHECKS = "repeated trials, and inputs that give a label away"
 FEW_TRIALS = 5
 
 
@@ -40,7 +39,7 @@ def of_key(key: AnswerKey) -> Iterator[Finding]:
 
 def of_media(frozen: TaskData) -> Iterator[Finding]:
     subjects, screen = Subjects(frozen), Screen()
-    names = with_progress(folds(frozen.key), "Comparing trials")
+    names = with_progress(subjects.table["subject"].unique(maintain_order=True), "Comparing trials")
     copies = find_copies(screen.watch((name, subjects.trials(name)) for name in names))
     ids = {(subject, position): name for name, subject, position in subjects.table["id", "subject", "position"].rows()}
     across = [copy for copy in copies if copy.across_subjects]

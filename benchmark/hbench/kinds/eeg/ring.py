@@ -57,8 +57,11 @@ def write_ring(frozen: TaskData) -> None:
             file.write(trials.astype("<f4", copy=False).data)
 
 
-def ring_rows(frozen: TaskData, start: int, count: int) -> Trials:
+def open_ring(data: TaskData) -> np.memmap[Any, Any]:
+    return np.lib.format.open_memmap(data.folder / RING, "r")
+
+
+def ring_rows(ring: np.memmap[Any, Any], start: int, count: int) -> Trials:
     """A private copy-on-write map of just these rows: a model may edit it, and no other fold sees that."""
-    whole = np.load(frozen.folder / RING, mmap_mode="r")
-    offset = whole.offset + start * whole.strides[0]
-    return np.asarray(np.memmap(whole.filename, "<f4", "c", offset, (count, *whole.shape[1:])))
+    offset = ring.offset + start * ring.strides[0]
+    return np.asarray(np.memmap(str(ring.filename), "<f4", "c", offset, (count, *ring.shape[1:])))

@@ -3,9 +3,8 @@
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal, Protocol, TypeVar, cast
+from typing import Any, Generic, Literal, TypeVar
 
 import msgspec
 import polars as pl
@@ -13,10 +12,12 @@ import polars as pl
 from hbench._util.errors import HbenchError
 from hbench._util.files import sha256_of
 from hbench._util.progress import with_progress
-from hbench.core.manifest import Fold, KindName, Track
+from hbench.core.manifest import Fold, Track
 from hbench.core.task import Media
+from hbench.kinds.reading.spec import Spec
 
 T = TypeVar("T")
+S = TypeVar("S", bound=Spec)
 FAULTS_SHOWN = 10
 
 
@@ -34,15 +35,14 @@ class Dataset:
     choices: dict[str, Any] = field(default_factory=dict)
 
 
-class Reader(Protocol):
-    def files(self, spec: Any, root: Path) -> Iterable[Path]:
-        """Every file that the task depends on, found without decoding a recording."""
+@dataclass(frozen=True)
+class Reader(Generic[S]):
+    """Its functions get the task.toml's content and its folder."""
 
-    def read(self, spec: Any, root: Path) -> Dataset: ...
-
-
-def reader(kind: KindName) -> Reader:
-    return cast(Reader, import_module(f"hbench.own.{kind}.reader"))
+    spec: type[S]
+    files: Callable[[S, Path], Iterable[Path]]
+    """Every file that the task depends on, found without decoding a recording."""
+    read: Callable[[S, Path], Dataset]
 
 
 def digest_of_named(paths: Mapping[str, Path], *settings: object) -> str:

@@ -7,16 +7,15 @@ from pathlib import Path
 
 import polars as pl
 
-from hbench._util.documents import FORMAT_VERSION, Record, read_document, write_document
+from hbench._util.documents import Document, read_document, write_document
 from hbench._util.errors import HbenchError
 from hbench._util.home import home
 from hbench.kinds.reading.dataset import digest_of_named
 from hbench.kinds.reading.paths import Finder, check_sizes, named_path
-from hbench.own.spec import Spec
+from hbench.kinds.reading.spec import Spec
 
 
-class Listing(Record, kw_only=True, frozen=True):
-    format_version: int = FORMAT_VERSION
+class Listing(Document, kw_only=True, frozen=True):
     typed: list[str]
 
 

@@ -11,7 +11,7 @@ from hbench.data.folds import balanced_folds, linked_blocks
 from hbench.kinds.neighbours import Copy
 from hbench.kinds.reading.labels import one_spelling, require_filled
 from hbench.kinds.reading.rows import places_of, require_one
-from hbench.own.spec import RetrievalSpec, TouchSpec
+from hbench.kinds.reading.spec import GroupedSpec
 
 Copies = Sequence[Copy]
 
@@ -33,9 +33,7 @@ def groups_of(rows: pl.DataFrame) -> dict[str, str]:
     return dict(rows["file", "group"].rows())
 
 
-def draw_folds(
-    spec: RetrievalSpec | TouchSpec, rows: pl.DataFrame, search: Callable[[], Copies], notes: list[str]
-) -> list[Fold]:
+def draw_folds(spec: GroupedSpec, rows: pl.DataFrame, search: Callable[[], Copies], notes: list[str]) -> list[Fold]:
     """`search` reads every file. It comes after the count of the groups, which is refused at once."""
     groups = groups_of(rows)
     sizes = Counter(groups.values())
@@ -72,12 +70,10 @@ def report_copies(pairs: Iterable[str], unit: str, policy: str, notes: list[str]
     notes.append(f"{found} {outcomes[policy]}")
 
 
-def _require_groups(spec: RetrievalSpec | TouchSpec, groups: list[str], when: str) -> None:
+def _require_groups(spec: GroupedSpec, groups: list[str], when: str) -> None:
     needed = 2 if spec.folds == 1 else max(spec.folds, 3)
     if len(groups) < needed:
-        remedy = f", or set folds = {len(groups)} in task.toml" if len(groups) >= 3 else ""
-        if isinstance(spec, TouchSpec) and spec.folds > 1 and len(groups) >= 2:
-            remedy += ", or set folds = 1 to test zero-shot only"
+        remedy = spec.fewer_groups_remedy(len(groups))
         raise HbenchError(
             f"Too few groups: folds = {spec.folds} needs at least {needed}, and {spec.name} has {len(groups)}{when} "
             f"({some_of(sorted(groups))}). Add groups{remedy}."

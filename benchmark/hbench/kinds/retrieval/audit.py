@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 from hbench.core.manifest import Finding
+from hbench.core.task import AnswerKey
 from hbench.data.folds import fold_names, side
-from hbench.data.store import AnswerKey, TaskData
+from hbench.data.store import TaskData
 from hbench.kinds.findings import NOT_CHECKED, copies_across_folds, fold_sizes, on_both_sides
 from hbench.kinds.retrieval.duplicates import find_copies
 from hbench.kinds.retrieval.signals import signals_of
-
-MEDIA_CHECKS = "copies of a signal between folds"
 
 
 def of_key(key: AnswerKey) -> Iterator[Finding]:

@@ -10,6 +10,9 @@ import polars as pl
 
 from hbench._util.shuffling import opaque
 
+ALL = "all"
+"""The track that has the captions of every category."""
+
 
 def normalised(text: str) -> str:
     """Without letter case, punctuation or spacing."""
@@ -21,6 +24,12 @@ def with_documents(captions: pl.DataFrame) -> pl.DataFrame:
     """Equal captions are one document."""
     documents = {text: opaque(normalised(text)) for text in captions["text"].unique()}
     return captions.with_columns(document=pl.col("text").replace_strict(documents))
+
+
+def tested_captions(key: pl.DataFrame, folds: list[str]) -> pl.DataFrame:
+    """The rows that these folds test: `fold`, `id`, `signal`, `group`, `category`, and the document as `caption`."""
+    tested_in = pl.coalesce(pl.when(pl.col(fold) == "test").then(pl.lit(fold)) for fold in folds)
+    return key.select("id", "signal", "group", "category", caption="document", fold=tested_in).drop_nulls("fold")
 
 
 def texts_of(key: pl.DataFrame, documents: pl.Series) -> pl.Series:

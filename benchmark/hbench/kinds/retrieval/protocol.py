@@ -1,77 +1,88 @@
-"""Retrieval: each test signal ranks the captions of its fold."""
+"""Retrieval: a track is a set of pools, and each query of a pool ranks that pool's documents."""
 
-import numpy as np
+from abc import abstractmethod
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
 import polars as pl
 
-from hbench._util.shuffling import permutation, shuffled
-from hbench.core.results import Mode
-from hbench.data.folds import fold_names, side
-from hbench.data.store import AnswerKey, TaskData
-from hbench.kinds.encoding import Encoders, Vectors
-from hbench.kinds.retrieval.key import texts_of
-from hbench.kinds.retrieval.pools import relevant_pairs
-from hbench.kinds.retrieval.ranking import top_columns
-from hbench.kinds.retrieval.signals import pairs_of, signals_of
-from hbench.kinds.trial import Outcome, Trial
-from hbench.metrics.ranking import CUTOFF
-from hbench.models.guard import Guarded
-
-SIGNAL_BATCH = 32
-SCORES_AT_ONCE = 4_000_000
+from hbench.core.manifest import Manifest
+from hbench.core.results import Mode, Result, UnitScores
+from hbench.core.task import AnswerKey
+from hbench.kinds.protocol import Assignment, Outcome, Protocol
+from hbench.kinds.retrieval.judge import confirm_with_ranx, ranx_inputs
+from hbench.kinds.retrieval.key import ALL, tested_captions
+from hbench.kinds.retrieval.scoring import Judgements
+from hbench.metrics.by_ranx import Scored
+from hbench.metrics.metric import Metric
 
 
-def derive(frozen: TaskData) -> list[str]:
-    return []
+@dataclass(frozen=True)
+class RetrievalProtocol(Protocol):
+    kind = "retrieval"
+    texts_ask: ClassVar[bool] = False
+    """Whether captions are the queries and signals the documents."""
+
+    @abstractmethod
+    def pooled(self, tested: pl.DataFrame) -> pl.DataFrame:
+        """The relevant pairs among the rows of `tested_captions`, each with its `pool`, `query` and `document`."""
+
+    def relevant_pairs(self, key: AnswerKey, folds: list[str] | None = None) -> pl.DataFrame:
+        tested = tested_captions(key.table, folds or self.folds(key))
+        return self.pooled(tested).unique(["query", "document"], keep="first", maintain_order=True)
+
+    def judgements(self, key: AnswerKey) -> Judgements:
+        return Judgements(self.relevant_pairs(key), self.track.name, by_query=self.texts_ask)
+
+    def training(self, key: AnswerKey, mode: Mode) -> Hashable:
+        return RetrievalProtocol
+
+    @classmethod
+    def predict(cls, assignment: Assignment, together: Sequence[Self]) -> Outcome:
+        from hbench.kinds.retrieval.ranking import Ranker
+
+        ranker, key = Ranker(assignment), assignment.data.key
+        predictions = pl.concat(
+            ranker.ranked(pairs, protocol.texts_ask).with_columns(track=pl.lit(protocol.track.name))
+            for protocol in together
+            for pairs in [protocol.relevant_pairs(key, assignment.folds)]
+        )
+        return Outcome(predictions, ranker.encoders.transductive, ranker.encoders.model)
+
+    def expected(self, key: AnswerKey) -> pl.DataFrame:
+        return self.judgements(key).queries.select("fold", id="query")
+
+    def blind_predictions(self, key: AnswerKey) -> pl.DataFrame:
+        return self.judgements(key).blind_rankings()
+
+    def statistics(
+        self, key: AnswerKey, predictions: pl.DataFrame, metrics: Sequence[Metric[Any]]
+    ) -> tuple[UnitScores, Mapping[str, object]]:
+        judgements = self.judgements(key)
+        return judgements.unit_scores(predictions, metrics), judgements.details()
+
+    def rankings(self, key: AnswerKey, predictions: pl.DataFrame) -> tuple[Scored, Scored]:
+        return ranx_inputs(self.judgements(key), predictions)
+
+    def confirm(self, key: AnswerKey, predictions: pl.DataFrame, result: Result) -> None:
+        confirm_with_ranx(self.judgements(key), predictions, result)
 
 
-def folds(key: AnswerKey) -> list[str]:
-    return fold_names(key.table)
+@dataclass(frozen=True)
+class VibrationToText(RetrievalProtocol):
+    """Each test signal ranks the captions of its fold."""
 
+    category: str
 
-def mode(model: Guarded, key: AnswerKey) -> Mode:
-    return "trained" if model.has("fit") else "zero-shot"
+    @classmethod
+    def offered(cls, manifest: Manifest) -> Iterable[Self]:
+        return (cls(track, track.name) for track in manifest.tracks)
 
+    @property
+    def label(self) -> str:
+        return "All captions" if self.category == ALL else super().label
 
-def predict(trial: Trial, folds: list[str]) -> Outcome:
-    """Several folds come together only for a model that is not trained, which then encodes each item once."""
-    key, media, model = trial.frozen.key.table, trial.frozen.open_media(), trial.fresh_model()
-    if trial.mode == "trained":
-        [fold] = folds
-        model.call("fit", *(pairs_of(media, side(key, fold, role)) for role in ("train", "validation")))
-
-    needed = pl.concat(
-        relevant_pairs(key, track, folds).with_columns(track=pl.lit(track.name)) for track in trial.tracks
-    )
-    batches = media.batches(needed["id"], SIGNAL_BATCH)
-    ids = [name for batch in batches for name in batch]
-    # Of equal scores the earlier column wins, so the columns are in the fixed order of ties.
-    documents = pl.Series(shuffled(needed["document"].unique(), "ties"))
-    encoders = Encoders(model)
-    stream = ((batch, signals_of(media, batch)) for batch in batches)
-    queries = np.concatenate(list(encoders.stream("encode_vibration", stream, len(batches))))
-    order = permutation(len(documents), *folds, trial.seed)
-    gallery = encoders.texts(texts_of(key, documents.gather(order)).to_list())
-    vector_of_column = np.argsort(order)
-
-    numbered = needed.with_columns(
-        row=pl.col("id").cast(pl.Enum(ids)).to_physical(),
-        column=pl.col("document").cast(pl.Enum(documents)).to_physical(),
-    )
-    rankings = []
-    for pool in numbered.with_row_index("pair").partition_by("track", "pool"):
-        # Sorted by row, the queries reach a model's own similarity in their shuffled order.
-        rows, first = np.unique(pool["row"].to_numpy(), return_index=True)
-        columns = np.unique(pool["column"].to_numpy())
-        best = _best(encoders, queries[rows], gallery[vector_of_column[columns]])
-        asked, ranks = np.indices(best.shape).reshape(2, -1)
-        rankings.append([pool["pair"].to_numpy()[first][asked], ranks + 1, columns[best.ravel()]])
-    pair, rank, column = np.concatenate(rankings, axis=1)
-    predictions = needed.select("fold", "track", "query")[pair].with_columns(
-        rank=pl.Series(rank), document=documents.gather(column)
-    )
-    return Outcome(predictions, encoders.transductive, model)
-
-
-def _best(encoders: Encoders, queries: Vectors, gallery: Vectors) -> Vectors:
-    blocks = encoders.similarities(queries, gallery, rows=max(1, SCORES_AT_ONCE // len(gallery)))
-    return np.concatenate([top_columns(scores, CUTOFF) for scores in blocks])
+    def pooled(self, tested: pl.DataFrame) -> pl.DataFrame:
+        captions = tested if self.category == ALL else tested.filter(category=self.category)
+        return captions.with_columns(pool="fold", query="id", document="caption")

@@ -1,98 +1,93 @@
-"""Ranked captions against the key, averaged for each signal over its queries and the seeds."""
+"""Rankings against the key, averaged for each signal over its queries and the seeds."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypedDict
 
 import numpy as np
 import polars as pl
 
 from hbench._util.errors import HbenchError, some_of
-from hbench.core.manifest import Track
-from hbench.core.results import PerUnit, UnitScores
-from hbench.data.folds import fold_names
-from hbench.data.store import AnswerKey
+from hbench.core.results import UnitScores
 from hbench.kinds.coverage import check_coverage
-from hbench.kinds.retrieval.pools import relevant_pairs
-from hbench.metrics.ranking import CUTOFF, Array, chance_metrics, ranking_metrics
+from hbench.metrics.metric import Array, Metric
+from hbench.metrics.ranking import CUTOFF, RankMetric, Ranks
 
 
-def sizes(key: AnswerKey) -> dict[str, int]:
-    table = key.table
-    counts = {
-        "signals": table["signal"].n_unique(),
-        "captions": len(table.filter(pl.col("id") == pl.col("signal"))),
-    }
-    counts |= {"documents": table["document"].n_unique(), "groups": table["group"].n_unique()}
-    if copies := table["id"].n_unique() - counts["signals"]:
-        counts["augmented copies"] = copies
-    return counts
+class GalleryDetails(TypedDict):
+    smallest_gallery: int
+    largest_gallery: int
 
 
-def expected(key: AnswerKey, track: Track) -> pl.DataFrame:
-    return _queries(_pairs(key, track)).select("fold", id="query")
+class Judgements:
+    """Which documents are relevant to each query of a track."""
 
-
-def blind_predictions(key: AnswerKey, track: Track) -> pl.DataFrame:
-    pairs = _pairs(key, track)
-    first = pairs.select("pool", "document").unique().sort("document").group_by("pool").head(CUTOFF)
-    ranked = first.with_columns(rank=pl.int_range(1, pl.len() + 1).over("pool"))
-    return _queries(pairs).join(ranked, on="pool").select("query", "rank", "document")
-
-
-def score(key: AnswerKey, track: Track, predictions: pl.DataFrame) -> tuple[PerUnit, dict[str, Any]]:
-    pairs = _pairs(key, track)
-    queries = _queries(pairs)
-    rows = _checked(predictions, pairs, queries, f"The track {track.name!r}")
-    found = rows.join(pairs, on=["query", "document"], how="semi")
-    hits = np.zeros((predictions["seed"].n_unique(), len(queries), CUTOFF))
-    hits[found["seed"].to_numpy(), found["index"].to_numpy(), found["rank"].to_numpy() - 1] = 1
-    relevant, gallery = (queries[column].to_numpy().astype(np.int64) for column in ("relevant", "gallery"))
-    seeds = [ranking_metrics(seed, relevant) for seed in hits]
-    signals = queries.select("signal", "group").unique().sort("signal")
-    unit = queries["signal"].cast(pl.Enum(signals["signal"])).to_physical().to_numpy()
-
-    def by_signal(values: Array) -> list[float]:
-        return list((np.bincount(unit, values) / np.bincount(unit)).round(12).tolist())
-
-    units = UnitScores(
-        names=signals["signal"].to_list(),
-        groups=signals["group"].to_list(),
-        scores={name: by_signal(np.mean([seed[name] for seed in seeds], axis=0)) for name in seeds[0]},
-        chance={name: by_signal(values) for name, values in chance_metrics(relevant, gallery).items()},
-    )
-    return units, {"smallest_gallery": int(gallery.min()), "largest_gallery": int(gallery.max())}
-
-
-def _pairs(key: AnswerKey, track: Track) -> pl.DataFrame:
-    return relevant_pairs(key.table, track, fold_names(key.table))
-
-
-def _queries(pairs: pl.DataFrame) -> pl.DataFrame:
-    galleries = pairs.group_by("pool").agg(gallery=pl.col("document").n_unique())
-    queries = pairs.group_by("query").agg(pl.col("fold", "pool", "signal", "group").first(), relevant=pl.len())
-    return queries.join(galleries, on="pool").sort("query").with_row_index()
-
-
-def _checked(predictions: pl.DataFrame, pairs: pl.DataFrame, queries: pl.DataFrame, where: str) -> pl.DataFrame:
-    check_coverage(queries.select("fold", id="query"), predictions.select("seed", id="query").unique(), where)
-    rows = predictions.join(queries.select("query", "index", "pool", "gallery"), on="query")
-    strangers = rows.join(pairs.select("pool", "document").unique(), on=["pool", "document"], how="anti")
-    if not strangers.is_empty():
-        raise HbenchError(
-            f"{where} ranks unknown ids, which are not in the query's gallery: "
-            f"{some_of(strangers['document'].unique().sort())}. Rank only the captions of the query's fold and track."
+    def __init__(self, pairs: pl.DataFrame, track: str, by_query: bool) -> None:
+        """With `by_query`, every query weighs the same. Otherwise every signal does, however many copies it has."""
+        self.pairs, self._where = pairs, f"The track {track!r}"
+        self.galleries = pairs.select("pool", "document").unique()
+        first = pl.col("fold", "pool", "signal", "group").sort_by("signal").first()
+        queries = pairs.group_by("query").agg(first, relevant=pl.len())
+        self.queries = (
+            queries.join(self.galleries.group_by("pool").len("gallery"), on="pool").sort("query").with_row_index()
         )
-    depth, rank = pl.col("gallery").first().clip(upper_bound=CUTOFF), pl.col("rank")
-    lists = rows.group_by("seed", "query").agg(
-        repeats=(pl.col("document").n_unique() < pl.len()) | (rank.n_unique() < pl.len()),
-        partial=(pl.len() != depth) | (rank.min() != 1) | (rank.max() != depth),
-    )
-    for fault, text in (
-        ("repeats", "has a repeated document or rank"),
-        ("partial", "is missing ranks, or has more"),
-    ):
-        if len(faulty := lists.filter(fault)["query"].unique().sort()):
+        self._signals = self.queries.select("signal", "group").unique().sort("signal")
+        self._unit = self.queries["signal"].cast(pl.Enum(self._signals["signal"])).to_physical().to_numpy()
+        self.weights: list[int] = np.bincount(self._unit).tolist() if by_query else []
+
+    def by_signal(self, values: Array) -> list[float]:
+        return list((np.bincount(self._unit, values) / np.bincount(self._unit)).round(12).tolist())
+
+    def details(self) -> GalleryDetails:
+        sizes = self.queries["gallery"].to_numpy()
+        return {"smallest_gallery": int(sizes.min()), "largest_gallery": int(sizes.max())}
+
+    def unit_scores(self, predictions: pl.DataFrame, metrics: Sequence[Metric[Any]]) -> UnitScores:
+        found = self._checked(predictions).join(self.pairs, on=["query", "document"], how="semi").sort("index", "rank")
+        sizes = [self.queries[column].to_numpy().astype(np.int64) for column in ("relevant", "gallery")]
+        seeds = [
+            Ranks(*found.filter(seed=seed).select("index", "rank").to_numpy().astype(np.int64).T, *sizes)
+            for seed in range(predictions["seed"].n_unique())
+        ]
+        known = np.inf if all(ranks.are_whole for ranks in seeds) else CUTOFF
+        scored = [metric for metric in metrics if isinstance(metric, RankMetric) and metric.depth <= known]
+        return UnitScores(
+            names=self._signals["signal"].to_list(),
+            groups=self._signals["group"].to_list(),
+            scores={m.name: self.by_signal(np.mean([m.score(ranks) for ranks in seeds], axis=0)) for m in scored},
+            chance={m.name: self.by_signal(m.chance(seeds[0])) for m in scored},
+            weights=self.weights,
+        )
+
+    def blind_rankings(self) -> pl.DataFrame:
+        """Each gallery in the order of its names."""
+        ranked = self.galleries.sort("document").with_columns(rank=pl.int_range(1, pl.len() + 1).over("pool"))
+        first = self.queries.join(ranked.filter(pl.col("rank") <= CUTOFF), on="pool")
+        relevant = self.pairs.join(ranked.filter(pl.col("rank") > CUTOFF), on=["pool", "document"])
+        return pl.concat(rows.select("query", "rank", "document") for rows in (first, relevant))
+
+    def _checked(self, predictions: pl.DataFrame) -> pl.DataFrame:
+        asked = self.queries.select("fold", id="query")
+        check_coverage(asked, predictions.select("seed", id="query").unique(), self._where)
+        rows = predictions.join(self.queries.select("query", "index", "pool", "gallery"), on="query")
+        if len(strangers := rows.join(self.galleries, on=["pool", "document"], how="anti")):
             raise HbenchError(
-                f"{where} {text} for {some_of(faulty)}. Give each query the ranks 1 to {CUTOFF}, each with its "
-                "own document."
+                f"{self._where} ranks unknown ids, which are not in the query's gallery: "
+                f"{some_of(strangers['document'].unique().sort())}. Rank only the documents of its fold and track."
             )
-    return rows
+        gallery, rank = pl.col("gallery").first(), pl.col("rank")
+        lists = rows.group_by("seed", "query").agg(
+            repeats=(pl.col("document").n_unique() < pl.len()) | (rank.n_unique() < pl.len()),
+            partial=((rank <= CUTOFF).sum() != gallery.clip(upper_bound=CUTOFF))
+            | (rank.min() != 1)
+            | (rank.max() > gallery),
+        )
+        for fault, text in (
+            ("repeats", "has a repeated document or rank"),
+            ("partial", "is missing ranks, or has more"),
+        ):
+            if len(faulty := lists.filter(fault)["query"].unique().sort()):
+                raise HbenchError(
+                    f"{self._where} {text} for {some_of(faulty)}. Give each query the ranks 1 to {CUTOFF}, each "
+                    "with its own document, and none past its gallery's size."
+                )
+        return rows

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from hbench._util.wording import those_that_hold
 from hbench.core.results import Result
-from hbench.data.folds import fold_names
-from hbench.data.store import AnswerKey
+from hbench.core.task import AnswerKey
+from hbench.kinds.finished import FinishedTask, View
 from hbench.kinds.retrieval.key import texts_of
-from hbench.kinds.retrieval.pools import relevant_pairs
-from hbench.kinds.retrieval.waveforms import Waveform, waveforms
-from hbench.kinds.tracks import all_tracks, is_ranked
+from hbench.kinds.retrieval.kind import Retrieval
+from hbench.kinds.retrieval.protocol import VibrationToText
+from hbench.kinds.retrieval.waveforms import COLUMNS, HALF_HEIGHT, Waveform, waveforms
 from hbench.metrics.intervals import unit_values
-from hbench.reports.media import open_media
-from hbench.runs.run import Run
+from hbench.metrics.ranking import CUTOFF
 
 MOST_SIGNALS = 200
 MOST_TRUE_CAPTIONS = 60
@@ -39,21 +39,23 @@ class SignalCard:
 
 
 @dataclass(frozen=True)
-class VibrationView:
+class VibrationView(View):
     metric: str
     track: str
     signals: list[SignalCard]
-    left_out: list[str]
+    wave_box: str = f"0 {-HALF_HEIGHT} {COLUMNS} {2 * HALF_HEIGHT}"
 
 
-def view(run: Run, task: str) -> VibrationView:
-    key, results = run.key(task), [result for result in run.results if result.task == task]
-    shown = [result for result in results if is_ranked(result.track)] or results
+def view(finished: FinishedTask) -> VibrationView | None:
+    key, protocols = finished.key, Retrieval().tracks(finished.key.manifest)
+    results = [result for result in finished.results if isinstance(protocols[result.track], VibrationToText)]
+    if not (shown := [result for result in results if not protocols[result.track].unranked] or results):
+        return None
     first = shown[0]
     names = _spread(first)
-    media, left_out = open_media(run, task)
+    media, left_out = finished.open_media()
     drawn = waveforms(media, names) if media else {}
-    predictions = run.predictions(task).filter(seed=0)
+    predictions = finished.predictions.filter(seed=0)
     rankings = [_rankings(key, result, predictions, names) for result in shown]
     originals = key.table.filter(pl.col("id").is_in(names)).sort("category", "text")
     written = originals.partition_by("id", as_dict=True)
@@ -74,9 +76,9 @@ def view(run: Run, task: str) -> VibrationView:
             key.table["id"] != key.table["signal"]
         ).any(),
         "The rankings within batches are left out.": len(shown) < len(results),
-        "A signal is in several batches: one of its rankings is shown.": not is_ranked(first.track),
+        "A signal is in several batches: one of its rankings is shown.": protocols[first.track].unranked,
     }
-    return VibrationView(first.ranking_metric, first.track, cards, left_out + [t for t, so in reasons.items() if so])
+    return VibrationView(first.ranking_metric, first.track, cards, left_out=left_out + those_that_hold(reasons))
 
 
 def _spread(result: Result) -> list[str]:
@@ -92,10 +94,12 @@ def _some(captions: pl.DataFrame) -> pl.DataFrame:
 
 
 def _rankings(key: AnswerKey, result: Result, predictions: pl.DataFrame, names: list[str]) -> dict[str, Ranking]:
-    pairs = relevant_pairs(key.table, all_tracks(key.manifest)[result.track], fold_names(key.table))
+    protocol = Retrieval().tracks(key.manifest)[result.track]
+    assert isinstance(protocol, VibrationToText)
+    pairs = protocol.relevant_pairs(key)
     queries = pairs.filter(pl.col("id").is_in(names)).group_by("id").agg(pl.col("query").min())
     ranked = (
-        predictions.filter(track=result.track)
+        predictions.filter(pl.col("rank") <= CUTOFF, track=result.track)
         .join(queries, on="query")
         .join(pairs.select("query", "document", hit=True), on=["query", "document"], how="left")
         .sort("rank")

@@ -35,7 +35,7 @@ def waveforms(media: MediaTable, ids: Sequence[str]) -> dict[str, Waveform]:
         samples = whole[: LONGEST_SECONDS * rate]
         samples = samples - samples.mean()  # An accelerometer's trace holds gravity.
         envelopes[name], sounds[name] = _envelope(samples), resample_poly(samples, PLAYBACK_RATE, rate)
-        cut = f"the first {LONGEST_SECONDS} s of " * (len(samples) < len(whole))
+        cut = f"the first {LONGEST_SECONDS} s of " if len(samples) < len(whole) else ""
         captions[name] = f"{cut}{len(whole) / rate:.3g} s at {rate:,} Hz, peak {np.abs(samples).max():.2g}"
     peak = max(float(np.abs(values).max()) for values in (*envelopes.values(), *sounds.values())) or 1.0
 

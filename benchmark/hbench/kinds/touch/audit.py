@@ -6,13 +6,12 @@ import polars as pl
 
 from hbench._util.errors import some_of
 from hbench.core.manifest import Finding
+from hbench.core.task import AnswerKey
 from hbench.data.folds import fold_names
-from hbench.data.store import AnswerKey, TaskData
+from hbench.data.store import TaskData
 from hbench.kinds.findings import copies_across_folds, fold_sizes, majority_classes, on_both_sides
 from hbench.kinds.touch.duplicates import find_copies
 from hbench.kinds.touch.images import read_image
-
-MEDIA_CHECKS = "copies of an image between folds, and whether the images can be read"
 
 
 def of_key(key: AnswerKey) -> Iterator[Finding]:

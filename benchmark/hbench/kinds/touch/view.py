@@ -7,18 +7,16 @@ import polars as pl
 from hbench._util.shuffling import shuffled
 from hbench._util.wording import percent, plural
 from hbench.core.results import Result, UnitConfusions
+from hbench.core.task import AnswerKey
 from hbench.data.media_table import MediaTable
-from hbench.data.store import AnswerKey
 from hbench.formats.embedding import thumbnail_address
 from hbench.formats.plots import Plot
 from hbench.formats.rendering import Cell, Table
+from hbench.kinds.confusion_plot import confusion_plot, row_shares
 from hbench.kinds.confusions import with_truth
-from hbench.kinds.eeg.analysis.confusions import confusion_plot, row_shares
+from hbench.kinds.finished import FinishedTask, View
 from hbench.kinds.touch.images import read_image
-from hbench.kinds.touch.scoring import expected
-from hbench.kinds.tracks import all_tracks
-from hbench.reports.media import open_media
-from hbench.runs.run import Run
+from hbench.kinds.touch.kind import Touch
 
 MOST_MISTAKES = 24
 MOST_OF_ONE_UNIT = 2
@@ -45,26 +43,23 @@ class TrackView:
 
 
 @dataclass(frozen=True)
-class TouchView:
+class TouchView(View):
     tracks: list[TrackView]
-    left_out: list[str]
 
 
-def view(run: Run, task: str) -> TouchView:
-    key, predictions = run.key(task), run.predictions(task).filter(seed=0)
-    media, left_out = open_media(run, task)
-    if run.plan.seeds > 1:
+def view(finished: FinishedTask) -> TouchView:
+    key, predictions, (media, left_out) = finished.key, finished.predictions.filter(seed=0), finished.open_media()
+    if finished.results[0].seeds > 1:
         left_out.append("The images are the mistakes of seed 0. The tables and plots are means over the seeds.")
-    results = (result for result in run.results if result.task == task)
-    return TouchView(
-        [_track(key, result, predictions.filter(track=result.track), media) for result in results], left_out
-    )
+    tracks = [_track(key, result, predictions.filter(track=result.track), media) for result in finished.results]
+    return TouchView(tracks, left_out=left_out)
 
 
 def _track(key: AnswerKey, result: Result, predictions: pl.DataFrame, media: MediaTable | None) -> TrackView:
-    track, units = all_tracks(key.manifest)[result.track], result.per_unit
+    protocol, units = Touch().tracks(key.manifest)[result.track], result.per_unit
     assert isinstance(units, UnitConfusions)
-    scored = with_truth(expected(key, track), track, predictions)
+    track = protocol.track
+    scored = with_truth(protocol.expected(key), track, predictions)
     wrong = scored.filter(pl.col("truth") != pl.col("prediction"))
     by_margin = "margin" in predictions.columns and not predictions["margin"].has_nulls()
     if by_margin:

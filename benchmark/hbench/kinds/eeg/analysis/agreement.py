@@ -14,15 +14,15 @@ from hbench.formats import plots
 from hbench.formats.rendering import Cell, Table
 from hbench.kinds.eeg.analysis.study import Labels, Study
 from hbench.kinds.eeg.analysis.summaries import interval_text, mean_estimate, p_text, present
-from hbench.kinds.eeg.scoring import match_ratios
+from hbench.kinds.eeg.protocol import match_ratios
 from hbench.kinds.section import Section
-from hbench.metrics.intervals import Vector, unit_values
+from hbench.metrics.intervals import FEWEST_UNITS, unit_values
+from hbench.metrics.metric import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MATCHES = pl.col("ps") == pl.col("sr")
-FEWEST_TO_CORRELATE = 4
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,11 @@ class Correlation:
     p: float
 
 
-def subject_match_ratios(labels: Labels) -> Vector:
+def subject_match_ratios(labels: Labels) -> Array:
     return match_ratios(labels.trials)["match_ratio"].to_numpy()
 
 
-def level_match_ratios(labels: Labels) -> dict[str, Vector]:
+def level_match_ratios(labels: Labels) -> dict[str, Array]:
     return {level: labels.subject_means(labels.trials.filter(level=level), MATCHES) for level in labels.levels}
 
 
@@ -73,7 +73,7 @@ def match_ratio(labels: Labels) -> Section:
     return Section("match-ratio", "Match ratio (Figures 5 and 6)", [table], plot)
 
 
-def _ratio_row(kind: str, name: str, ratios: Vector) -> tuple[Cell, ...]:
+def _ratio_row(kind: str, name: str, ratios: Array) -> tuple[Cell, ...]:
     values, mean = present(ratios), mean_estimate(ratios)
     deviation = percent(float(values.std(ddof=1))) if len(values) > 1 else ""
     return name, kind, len(values), percent(mean.value), deviation, interval_text(mean)
@@ -95,7 +95,7 @@ def correlate(study: Study) -> Correlation | None:
     from scipy.stats import pearsonr
 
     ratios, accuracies = _points(study)
-    if len(ratios) < FEWEST_TO_CORRELATE or min(np.ptp(ratios), np.ptp(accuracies)) < 1e-9:
+    if len(ratios) < FEWEST_UNITS or min(np.ptp(ratios), np.ptp(accuracies)) < 1e-9:
         return None
     test = pearsonr(ratios, accuracies)
     r = float(test.statistic)
@@ -107,7 +107,7 @@ def correlate(study: Study) -> Correlation | None:
 def correlation(study: Study) -> Section:
     found, title = correlate(study), study.title("Match ratio against SR accuracy")
     figures = ("",) * 4
-    note = f"A correlation needs {FEWEST_TO_CORRELATE} subjects, who differ in both match ratio and accuracy."
+    note = f"A correlation needs {FEWEST_UNITS} subjects, who differ in both match ratio and accuracy."
     if found:
         figures = (f"{found.r:.3f}", f"{found.low:.3f} to {found.high:.3f}", f"{found.t:.2f}", p_text(found.p))
         note = "Accuracy is plain, not balanced, as in the paper."
@@ -117,7 +117,7 @@ def correlation(study: Study) -> Section:
     return Section("correlation", "Match ratio against SR accuracy (Figure 9)", [table], plot)
 
 
-def _points(study: Study) -> tuple[Vector, Vector]:
+def _points(study: Study) -> tuple[Array, Array]:
     return subject_match_ratios(study), unit_values(study.units("sr"), "accuracy")
 
 

@@ -12,11 +12,11 @@ from hbench.core.results import Estimate, Result
 from hbench.formats import plots
 from hbench.formats.rendering import Cell, Table
 from hbench.kinds.eeg.analysis.study import Study
-from hbench.kinds.eeg.analysis.summaries import PAIRED_COLUMNS, Paired
+from hbench.kinds.eeg.analysis.summaries import PAIRED_COLUMNS, Paired, ends, with_interval
 from hbench.kinds.eeg.calibrated import CALIBRATED, CALIBRATION_SIZES
+from hbench.kinds.eeg.protocol import EegDetails
 from hbench.kinds.section import Section
 from hbench.metrics.intervals import unit_values
-from hbench.runs.score_tables import with_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -54,7 +54,7 @@ def _row(results: dict[int, Result], metric: str, size: int) -> list[Cell]:
 
 
 def _control(result: Result, metric: str) -> Estimate:
-    return Estimate(**result.details["control"][metric])
+    return result.details_as(EegDetails)["control"][metric]
 
 
 def _draw(results: dict[int, Result], metric: str, axes: Axes) -> None:
@@ -63,7 +63,7 @@ def _draw(results: dict[int, Result], metric: str, axes: Axes) -> None:
         ("control: the reports alone", "s--", plots.GREY): [_control(result, metric) for result in results.values()],
     }
     for (label, form, colour), estimates in curves.items():
-        value, low, high = 100 * np.array([(score.value, score.low, score.high) for score in estimates]).T
+        value, low, high = 100 * np.array([(score.value, *ends(score)) for score in estimates]).T
         errors = [value - low, high - value]
         axes.errorbar(list(results), value, errors, fmt=form, color=colour, capsize=3, label=label)
     name = metric.replace("_", " ").capitalize()

@@ -12,19 +12,19 @@ import polars as pl
 from hbench._util.wording import percent
 from hbench.formats import plots
 from hbench.formats.rendering import Cell, Table
-from hbench.kinds import KINDS
 from hbench.kinds.eeg.analysis.study import Study
-from hbench.kinds.eeg.analysis.summaries import PAIRED_COLUMNS, Paired, mean_text, present
+from hbench.kinds.eeg.analysis.summaries import PAIRED_COLUMNS, Paired, mean_text, present, with_interval
+from hbench.kinds.eeg.kind import Eeg
 from hbench.kinds.section import Section
-from hbench.metrics.intervals import Vector, unit_values
-from hbench.runs.score_tables import with_interval
+from hbench.metrics.intervals import FEWEST_UNITS, unit_values
+from hbench.metrics.metric import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 CORRECT = pl.col("truth") == pl.col("prediction")
-RANKING = KINDS["eeg"].metrics[0]
-Accuracies = dict[str, dict[str, Vector]]
+RANKING = Eeg.metrics[0].name
+Accuracies = dict[str, dict[str, Array]]
 """Each subject's, by group of trials and then by scheme."""
 
 
@@ -35,7 +35,7 @@ def scheme_test(study: Study, metric: str) -> Paired:
 def overall(study: Study) -> Section:
     both = len(study.schemes) == 2
     rows = []
-    for metric in KINDS["eeg"].metrics:
+    for metric in study.results[study.schemes[0]].metrics:
         estimates = [study.results[scheme].metrics[metric] for scheme in study.schemes]
         cells = [cell for estimate in estimates for cell in (with_interval(estimate), percent(estimate.chance))]
         rows.append((metric, *cells, *(scheme_test(study, metric).cells() if both else ())))
@@ -44,9 +44,9 @@ def overall(study: Study) -> Section:
         "The difference is PS less SR, by a paired t-test over the subjects. The paper reports plain accuracy, "
         "whose chance level differs between the two where their classes are not equally common."
     ]
-    notes = notes * both + study.caveats
+    notes = [*notes, *study.caveats] if both else study.caveats
     heading = "PS against SR (Table 2)" if both else "Scores"
-    table = Table(study.title("Scores"), [*columns, *PAIRED_COLUMNS * both], rows, notes)
+    table = Table(study.title("Scores"), [*columns, *PAIRED_COLUMNS] if both else columns, rows, notes)
     return Section("scores", heading, [table])
 
 
@@ -62,7 +62,7 @@ def by_subject(study: Study) -> Section:
     return Section("subjects", "The worst subject", [table], plot)
 
 
-def _draw_subjects(study: Study, scores: Mapping[str, Vector], axes: Axes) -> None:
+def _draw_subjects(study: Study, scores: Mapping[str, Array], axes: Axes) -> None:
     order = np.argsort(next(iter(scores.values())), kind="stable")
     for (scheme, values), marker in zip(scores.items(), "os", strict=False):
         colour = plots.COLOURS[scheme]
@@ -88,7 +88,7 @@ def accuracies(study: Study, column: str, groups: Sequence[str]) -> Accuracies:
 def group_tests(groups: Accuracies) -> dict[str, Paired]:
     """Corrected for the groups that can be tested."""
     pairs = {name: (group["PS"], group["SR"]) for name, group in groups.items() if len(group) == 2}
-    family = sum(len(present(ps + sr)) > 1 for ps, sr in pairs.values())
+    family = sum(len(present(ps + sr)) >= FEWEST_UNITS for ps, sr in pairs.values()) or 1
     return {name: Paired.of(ps, sr, family) for name, (ps, sr) in pairs.items()}
 
 
@@ -125,7 +125,7 @@ def _group_table(study: Study, by: str, note: str, groups: Accuracies) -> Table:
         "the rows: * p < 0.05, ** p < 0.01, *** p < 0.001."
     ]
     title = study.title(f"Accuracy by {by.lower()}")
-    return Table(title, [*columns, *PAIRED_COLUMNS * bool(tests)], rows, notes * bool(tests))
+    return Table(title, [*columns, *PAIRED_COLUMNS], rows, notes) if tests else Table(title, columns, rows)
 
 
 def _draw_groups(by: str, groups: Accuracies, axes: Axes) -> None:

@@ -16,7 +16,7 @@ from hbench.kinds.confusions import count_confusions
 from hbench.kinds.eeg.analysis.permutation import Design
 from hbench.kinds.eeg.analysis.questions import WITHIN_STIMULUS
 from hbench.kinds.eeg.analysis.study import Labels, Study
-from hbench.kinds.eeg.analysis.summaries import Paired, interval_text, mean_estimate, p_text, present
+from hbench.kinds.eeg.analysis.summaries import Paired, ends, interval_text, mean_estimate, present
 from hbench.kinds.section import Section
 from hbench.metrics.intervals import estimate, unit_values
 
@@ -56,7 +56,7 @@ def perception(study: Study) -> Section:
         within = _within_levels(study)
         gain = Paired.of(unit_values(study.units("sr"), METRIC), unit_values(stimulus, METRIC))
         notes += [
-            f"EEG less stimulus alone: {100 * gain.difference:+.1f} points ({gain.interval}, p = {p_text(gain.p)}).",
+            f"EEG less stimulus alone: {100 * gain.difference:+.1f} points ({gain.verdict}).",
             "Within a level the stimulus alone scores chance, so only a score above chance there shows that "
             "perception is decoded. A subject counts at the levels where it gave more than one kind of report.",
         ]
@@ -89,7 +89,7 @@ def _within_levels(study: Study) -> list[Line]:
 def _draw(lines: list[Line], axes: Axes) -> None:
     for place, (source, _, _, score) in enumerate(lines):
         colour = plots.ORANGE if source == "EEG" else plots.GREY
-        axes.plot([100 * score.low, 100 * score.high], [place, place], color=colour)
+        axes.plot(100 * np.array(ends(score)), [place, place], color=colour)
         axes.plot(100 * score.value, place, "o", color=colour)
     chances = [100 * score.chance for *_, score in lines]
     axes.plot(chances, range(len(lines)), "|", color="black", markersize=12, label="chance")

@@ -12,8 +12,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from hbench.metrics.intervals import Vector
-from hbench.metrics.paired import ROUNDING
+from hbench.metrics.intervals import ROUNDING
+from hbench.metrics.metric import Array
 
 Indices = NDArray[np.intp]
 Answers = NDArray[np.float64]
@@ -52,7 +52,7 @@ class Design:
         return np.asarray(np.count_nonzero(self._class_counts, axis=1)[self.cell])
 
     @cached_property
-    def _weights(self) -> Vector:
+    def _weights(self) -> Array:
         """Each subject's sum to 1, or to 0 if it has no cell with two classes."""
         in_cell = (self._classes > 1) / (self._classes * self._class_counts[self.cell, self.truth])
         return np.asarray(in_cell / np.maximum(np.bincount(self.subject, in_cell), 1)[self.subject])
@@ -61,15 +61,15 @@ class Design:
     def testable(self) -> NDArray[np.bool_]:
         return np.asarray(np.bincount(self.subject, self._weights) > 0)
 
-    def scores(self, answers: Answers) -> Vector:
+    def scores(self, answers: Answers) -> Array:
         """One for each subject; NaN where it is not testable."""
         return self._by_subject(answers[np.arange(len(answers)), self.truth])
 
-    def chance(self) -> Vector:
+    def chance(self) -> Array:
         """Each subject's mean score over all permutations, whatever the answers among a cell's own classes."""
         return self._by_subject(1 / self._classes)
 
-    def p_values(self, answers: Answers, permutations: int, random: np.random.Generator) -> tuple[float, Vector]:
+    def p_values(self, answers: Answers, permutations: int, random: np.random.Generator) -> tuple[float, Array]:
         """Of the mean score, and of each testable subject's, with the answers held fixed.
 
         A subject's is exact given everyone else's data, as its own labels never reach its model. The mean's null
@@ -84,7 +84,7 @@ class Design:
         widened = total.mean() + np.sqrt(SHARED_TRAINING) * (total - total.mean())
         return _p_value(scores.sum(), widened), np.array(of_subjects)
 
-    def _permuted(self, rows: Indices, answers: Answers, permutations: int, random: np.random.Generator) -> Vector:
+    def _permuted(self, rows: Indices, answers: Answers, permutations: int, random: np.random.Generator) -> Array:
         """A cell's part of its subject's score. Only the counts of answers by class matter, so those are drawn."""
         from scipy.stats import random_table
 
@@ -107,11 +107,11 @@ class Design:
             null.append(np.nanmean(Design(self.subject, self.cell, truth).scores(refit(truth))))
         return _p_value(float(np.nanmean(self.scores(answers))), np.array(null))
 
-    def _by_subject(self, values: Vector) -> Vector:
+    def _by_subject(self, values: Array) -> Array:
         return np.where(self.testable, np.bincount(self.subject, self._weights * values), np.nan)
 
 
-def combined(p_values: Vector) -> Vector:
+def combined(p_values: Array) -> Array:
     """Adjusted by Benjamini and Yekutieli, whose rule holds under any dependence."""
     from scipy.stats import false_discovery_control
 
@@ -124,6 +124,6 @@ def _split(rows: Indices, groups: Indices) -> list[Indices]:
     return np.split(ordered, np.flatnonzero(np.diff(groups[ordered])) + 1)
 
 
-def _p_value(observed: float, null: Vector) -> float:
+def _p_value(observed: float, null: Array) -> float:
     """One-sided. The observed order counts as one of the permutations, and so does a tie."""
     return float((1 + np.count_nonzero(null >= observed - ROUNDING)) / (1 + len(null)))

@@ -1,32 +1,13 @@
 """Every part of the analysis that a run's tracks and labels allow."""
 
-from dataclasses import dataclass
-
-from hbench._util.errors import HbenchError
 from hbench.kinds.eeg.analysis import agreement, calibration, confusions, contrasts, perception, significance
 from hbench.kinds.eeg.analysis.study import Study
 from hbench.kinds.eeg.calibrated import CALIBRATED
-from hbench.kinds.section import Section
-from hbench.runs.run import Run
+from hbench.kinds.finished import Analysis, FinishedTask
 
 
-@dataclass(frozen=True)
-class Analysis:
-    task: str
-    sections: list[Section]
-    left_out: list[str]
-
-
-def analyse(run: Run, refits: int = 0) -> list[Analysis]:
-    """One for each EEG task of the run."""
-    tasks = dict.fromkeys(result.task for result in run.results if result.kind == "eeg")
-    if not tasks:
-        raise HbenchError(f"{run.path} has no EEG task to analyse. `hbench inspect` reports on any run.")
-    return [analyse_task(run, task, refits) for task in tasks]
-
-
-def analyse_task(run: Run, task: str, refits: int = 0) -> Analysis:
-    study = Study(run, task)
+def analyse(finished: FinishedTask, refits: int = 0) -> Analysis:
+    study = Study(finished)
     sections = []
     if study.comparable:
         sections.append(agreement.match_ratio(study))
@@ -41,7 +22,7 @@ def analyse_task(run: Run, task: str, refits: int = 0) -> Analysis:
         sections.append(perception.perception(study))
     if calibration.calibrated_results(study):
         sections.append(calibration.calibration(study))
-    return Analysis(task, sections, _left_out(study))
+    return Analysis(study.key.manifest.name, sections, left_out=_left_out(study))
 
 
 def _left_out(study: Study) -> list[str]:

@@ -8,11 +8,11 @@ import polars as pl
 
 from hbench.core.manifest import Track
 from hbench.core.results import Result, UnitConfusions
-from hbench.data.store import AnswerKey
+from hbench.core.task import AnswerKey
 from hbench.kinds.confusions import with_truth
-from hbench.kinds.eeg.scoring import expected
-from hbench.metrics.intervals import Vector
-from hbench.runs.run import Run
+from hbench.kinds.eeg.protocol import CrossSubject, labels_are_comparable
+from hbench.kinds.finished import FinishedTask
+from hbench.metrics.metric import Array
 
 SCHEMES = ("ps", "sr")
 
@@ -31,7 +31,7 @@ class Labels:
     @property
     def comparable(self) -> bool:
         """Whether a report can equal a stimulus."""
-        return "sr" in self.tracks and set(self.tracks["sr"].classes) == set(self.tracks["ps"].classes)
+        return labels_are_comparable(self.key.manifest)
 
     @cached_property
     def levels(self) -> list[str]:
@@ -47,19 +47,19 @@ class Labels:
 
     @property
     def name(self) -> str:
-        return self.key.manifest.name + " (synthetic data)" * self.key.manifest.synthetic
+        return self.key.manifest.name + (" (synthetic data)" if self.key.manifest.synthetic else "")
 
-    def subject_means(self, trials: pl.DataFrame, value: pl.Expr) -> Vector:
+    def subject_means(self, trials: pl.DataFrame, value: pl.Expr) -> Array:
         """One for each subject of the task; NaN for a subject that has none of these trials."""
         means = dict(trials.group_by("subject").agg(value.mean().alias("mean")).iter_rows())
         return np.array([means.get(subject, np.nan) for subject in self.subjects], dtype=np.float64)
 
 
 class Study(Labels):
-    def __init__(self, run: Run, task: str) -> None:
-        super().__init__(run.key(task))
-        self.run = run
-        self.results: dict[str, Result] = {r.track: r for r in run.results if r.task == task}
+    def __init__(self, finished: FinishedTask) -> None:
+        super().__init__(finished.key)
+        self.finished = finished
+        self.results: dict[str, Result] = {result.track: result for result in finished.results}
         self.schemes = [scheme for scheme in SCHEMES if scheme in self.results]
 
     def units(self, track: str) -> UnitConfusions:
@@ -69,7 +69,7 @@ class Study(Labels):
 
     @property
     def caveats(self) -> list[str]:
-        note = self.run.facts[self.key.manifest.name].note
+        note = self.finished.note
         caveats = [f"Model: {note}"] if note else []
         if any(result.transductive for result in self.results.values()):
             caveats.append("Transductive: an answer depends on the subject's other test trials.")
@@ -78,14 +78,14 @@ class Study(Labels):
     @cached_property
     def answers(self) -> dict[str, pl.DataFrame]:
         """For each scheme, one row for each trial and seed, with `truth` and `prediction`."""
-        predictions = self.run.predictions(self.key.manifest.name)
-        levels = self.trials.select("id", "level")
+        predictions, levels = self.finished.predictions, self.trials.select("id", "level")
         return {
-            scheme: with_truth(
-                expected(self.key, self.tracks[scheme]), self.tracks[scheme], predictions.filter(track=scheme)
-            ).join(levels, on="id", maintain_order="left")
-            for scheme in self.schemes
+            track.name: with_truth(protocol.expected(self.key), track, predictions.filter(track=track.name)).join(
+                levels, on="id", maintain_order="left"
+            )
+            for protocol in CrossSubject.offered(self.key.manifest)
+            if (track := protocol.track).name in self.schemes
         }
 
     def title(self, text: str) -> str:
-        return f"{text}: {self.run.model} on {self.name}"
+        return f"{text}: {self.finished.model} on {self.name}"

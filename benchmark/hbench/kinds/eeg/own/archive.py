@@ -15,11 +15,11 @@ from hbench._util.errors import HbenchError, some_of
 from hbench.formats.npy import read_array, read_shape
 from hbench.formats.tables import as_text
 from hbench.kinds.eeg.own.inputs import ask_for_features, require_pinned_channels
+from hbench.kinds.eeg.own.spec import EegSpec
 from hbench.kinds.eeg.own.trials import Trials, digest_of_values
 from hbench.kinds.reading.labels import WHERE
 from hbench.kinds.reading.names import listed
 from hbench.kinds.reading.rows import their_names
-from hbench.own.spec import EegSpec
 
 T = TypeVar("T")
 MAX_BYTES = 8_000_000_000

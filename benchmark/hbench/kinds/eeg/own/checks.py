@@ -12,9 +12,9 @@ from hbench.kinds.eeg import giveaways
 from hbench.kinds.eeg.duplicates import Copy, find_copies
 from hbench.kinds.eeg.own import scales
 from hbench.kinds.eeg.own.inputs import line
+from hbench.kinds.eeg.own.spec import EegSpec
 from hbench.kinds.eeg.own.trials import Trials
 from hbench.kinds.reading.labels import WHERE
-from hbench.own.spec import EegSpec
 
 SHOWN = 8
 

@@ -46,7 +46,7 @@ class EpochsFile:
 
 def describe_all(paths: Mapping[str, Path]) -> list[EpochsFile]:
     """A .set is first opened in another process, because a damaged one can crash SciPy's reader."""
-    from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+    from loky import BrokenProcessPool, ProcessPoolExecutor
 
     files = []
     with ProcessPoolExecutor(1, env={"PYTHONFAULTHANDLER": ""}) as pool:

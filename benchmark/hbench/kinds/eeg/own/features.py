@@ -7,11 +7,11 @@ import numpy as np
 from hbench.formats.numbers import numbers_of
 from hbench.formats.tables import NUMBER, ROW
 from hbench.kinds.eeg.own.inputs import ask_for_features
+from hbench.kinds.eeg.own.spec import EegSpec
 from hbench.kinds.eeg.own.trials import LABELS, Trials, digest_of_values
 from hbench.kinds.reading.labels import WHERE, require_filled
 from hbench.kinds.reading.names import listed
 from hbench.kinds.reading.rows import read_rows
-from hbench.own.spec import EegSpec
 
 
 def read_features(spec: EegSpec, root: Path, path: Path) -> Trials:

@@ -16,9 +16,9 @@ from hbench._util.documents import read_document
 from hbench._util.errors import HbenchError, some_of
 from hbench.core.manifest import Manifest
 from hbench.kinds.eeg.giveaways import by_subject, in_features
+from hbench.kinds.eeg.own.spec import EegSpec
 from hbench.kinds.eeg.own.trials import LABELS
 from hbench.kinds.reading.labels import classes_of, one_spelling, require_filled
-from hbench.own.spec import EegSpec
 
 Digest = Callable[[list[str]], str]
 """The media's digest with these inputs."""

@@ -15,13 +15,13 @@ from hbench.kinds.eeg.own.archive import read_archive
 from hbench.kinds.eeg.own.checks import check_trials
 from hbench.kinds.eeg.own.features import read_features
 from hbench.kinds.eeg.own.recordings import EPOCHS, read_recordings, recording_files
+from hbench.kinds.eeg.own.spec import EegSpec
 from hbench.kinds.eeg.own.subjects import require_distinct
 from hbench.kinds.eeg.own.trials import LABELS, Trials, as_float32
 from hbench.kinds.eeg.ring import subject_file
 from hbench.kinds.reading.dataset import Dataset
 from hbench.kinds.reading.labels import WHERE, classes_of, one_spelling, require_filled
 from hbench.kinds.reading.paths import check_sizes, named_path
-from hbench.own.spec import EegSpec
 
 FEWEST_SUBJECTS = 3
 """One to test, one to validate on and one to train on."""

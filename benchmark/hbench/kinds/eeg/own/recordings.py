@@ -11,6 +11,7 @@ from hbench._util.errors import HbenchError, some_of
 from hbench.kinds.eeg.own.epochs import EpochsFile, describe_all, metadata_column
 from hbench.kinds.eeg.own.inputs import LEFT_OUT, require_pinned_channels
 from hbench.kinds.eeg.own.joining import labels_from_table
+from hbench.kinds.eeg.own.spec import EegSpec
 from hbench.kinds.eeg.own.subjects import subjects_of
 from hbench.kinds.eeg.own.trials import LABELS, SOURCE, Trials, as_float32
 from hbench.kinds.reading.dataset import digest_of_named
@@ -18,7 +19,6 @@ from hbench.kinds.reading.labels import WHERE
 from hbench.kinds.reading.names import listed
 from hbench.kinds.reading.paths import check_sizes, files_under, named_path
 from hbench.kinds.reading.rows import their_names
-from hbench.own.spec import EegSpec
 
 EPOCHS = re.compile(r"\.(fif|fif\.gz|set)$", re.IGNORECASE)
 NAMED_AS_EPOCHS = re.compile(r"[-_]epo\.fif(\.gz)?$", re.IGNORECASE)

@@ -9,8 +9,8 @@ import polars as pl
 from hbench._util.errors import HbenchError, some_of
 from hbench.kinds.eeg.own.epochs import EpochsFile, metadata_column
 from hbench.kinds.eeg.own.inputs import line
+from hbench.kinds.eeg.own.spec import EegSpec
 from hbench.kinds.reading.labels import folded
-from hbench.own.spec import EegSpec
 
 SUBJECT = "{subject}"
 MOST_STARS = 5

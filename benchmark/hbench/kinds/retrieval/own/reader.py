@@ -23,7 +23,7 @@ from hbench.kinds.reading.splitting import Copies, draw_folds, with_groups
 from hbench.kinds.retrieval.in_batch import IN_BATCH
 from hbench.kinds.retrieval.key import with_documents
 from hbench.kinds.retrieval.own import traces
-from hbench.own.spec import RetrievalSpec
+from hbench.kinds.retrieval.own.spec import RetrievalSpec
 
 REQUIRED, OPTIONAL = ("file", "text"), ("group", "category", "rater", "rate")
 MAX_CATEGORIES = 50

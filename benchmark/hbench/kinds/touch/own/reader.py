@@ -18,7 +18,7 @@ from hbench.kinds.reading.paths import check_sizes, named_path
 from hbench.kinds.reading.rows import note_unused, places_of, read_rows, require_one, with_files_found
 from hbench.kinds.reading.splitting import Copies, draw_folds, groups_of, with_groups
 from hbench.kinds.touch.own.folders import rows_of_folder
-from hbench.own.spec import TouchSpec
+from hbench.kinds.touch.own.spec import TouchSpec
 
 OPTIONAL = ("group", "text", "vision")
 RESERVED = re.compile(r"file|group|text|vision|id|image|truth|count|len|fold(_.*)?|__.*|.*[@*^].*|")

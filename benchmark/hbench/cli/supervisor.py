@@ -6,16 +6,15 @@ import os
 import signal
 import sys
 import tempfile
-import threading
 import time
 from typing import IO
 
-CRASH_ADVICE = "The model crashed it, or the system ran out of memory: try smaller batches or fewer --jobs."
+from hbench._util.lifeline import CRASH_ADVICE, exit_with_parent, send_hints_to
+
 ECHO_SECONDS = 1
 FORK_IS_SAFE = sys.platform != "darwin"
 """The system libraries of macOS, such as its look-up of proxies, can crash in a child that has not called exec."""
 HANDOVER = "_HBENCH_SUPERVISOR"
-_hints: IO[bytes] | None = None
 
 
 def continue_in_child() -> None:
@@ -54,8 +53,7 @@ def _start_again(hints: IO[bytes]) -> int:
 
 
 def _begin_as_child(parent: int, hints: IO[bytes]) -> None:
-    global _hints
-    _hints = hints
+    send_hints_to(hints)
     faulthandler.enable(all_threads=False)
     _interrupt_once()
     exit_with_parent(parent)
@@ -72,23 +70,3 @@ def _interrupt_once() -> None:
             raise KeyboardInterrupt
 
     signal.signal(signal.SIGINT, interrupt)
-
-
-def leave_hint(text: str) -> None:
-    """What the parent adds to its message if this process dies before the next hint. Empty once work has ended."""
-    if _hints is not None:
-        _hints.seek(0)
-        _hints.truncate()
-        _hints.write(os.fsencode(text))
-
-
-def exit_with_parent(parent: int | None = None) -> None:
-    """So that killing a run leaves nothing computing."""
-    parent = parent or os.getppid()
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.05)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,64 @@
+"""A run's tasks as their kinds get them to show."""
+
+from dataclasses import replace
+from functools import partial
+
+import msgspec
+import polars as pl
+
+from hbench._util.errors import HbenchError, UnavailableError
+from hbench.data.media_table import MediaTable
+from hbench.kinds import find_kind, load_task_data
+from hbench.kinds.finished import Analysis, FinishedTask, Refit
+from hbench.models.seeding import borrowed_generators
+from hbench.runs.evaluation import unchanged_evaluation
+from hbench.runs.folder import RunFolder
+from hbench.runs.jobs import jobs_of, run_job
+from hbench.runs.run import Run
+
+
+def finished_task(run: Run, task: str) -> FinishedTask:
+    lazily = partial(_open_media, run, task), partial(_refitter, run, task)
+    return FinishedTask(
+        run.model, run.facts[task].note, run.key(task), run.results_on(task), run.predictions(task), *lazily
+    )
+
+
+def analyses(run: Run, refits: int = 0) -> list[Analysis]:
+    """One for each task whose kind has an analysis."""
+    kinds = {result.task: find_kind(result.kind) for result in run.results}
+    found = [kind.analyse(finished_task(run, task), refits) for task, kind in kinds.items()]
+    if not any(found):
+        raise HbenchError(
+            f"No task of {run.path} is of a kind that has an analysis. `hbench inspect` reports on any run."
+        )
+    return [analysis for analysis in found if analysis]
+
+
+def _open_media(run: Run, task: str) -> tuple[MediaTable | None, list[str]]:
+    """Predictions made elsewhere are scored without the media."""
+    try:
+        data = load_task_data(run.task(task))
+    except UnavailableError as error:
+        return None, [f"The task's media are not at hand, so they are left out. {error}"]
+    if not data.version.satisfies(run.planned(task).data):
+        raise HbenchError(f"The media of {task} have changed since {run.path} was made. Restore them, or run again.")
+    warning = f"This page holds media of {task}. Check its licence before you pass the page on."
+    return data.open_media(), [] if data.key.manifest.redistributable else [warning]
+
+
+def _refitter(run: Run, task: str) -> Refit:
+    try:
+        evaluation = unchanged_evaluation(RunFolder(run.path))
+    except HbenchError as error:
+        raise HbenchError(f"--refits trains the model again, and cannot. {error}") from None
+    model, data = evaluation.model, evaluation.data[task]
+
+    def refit(table: pl.DataFrame, track: str) -> pl.DataFrame:
+        changed = replace(data, key=replace(data.key, table=table))
+        planned = msgspec.structs.replace(run.planned(task), tracks=[track])
+        with borrowed_generators():
+            jobs = jobs_of(model, evaluation.tasks[task], planned, changed.key, run.plan.seeds)
+            return pl.concat(pl.DataFrame(run_job(job, changed, model.fresh).predictions) for job in jobs)
+
+    return refit

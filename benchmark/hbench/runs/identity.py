@@ -1,0 +1,66 @@
+"""Whether two runs are the same run. Resuming, reusing and refitting all ask here."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+import msgspec
+
+from hbench._util.documents import read_document
+from hbench._util.errors import HbenchError, some_of
+from hbench.core.data_version import DataVersion
+from hbench.models.given_files import path_of, state_of
+from hbench.models.model import Model
+from hbench.runs.folder import RunFolder
+from hbench.runs.records import Plan, RunRecord
+
+
+@dataclass(frozen=True)
+class RunIdentity:
+    request: bytes
+    """The model's place, its settings by value, the seeds, the device, the tasks and their tracks."""
+    code_digest: str | None
+    hbench: str
+    data: tuple[DataVersion, ...]
+
+    @classmethod
+    def of(
+        cls, model: Model, seeds: int, zero_shot: bool, tasks: Iterable[tuple[DataVersion, Sequence[str]]]
+    ) -> "RunIdentity":
+        """None of the model's code runs. Each task comes with its tracks."""
+        data, tracks = zip(*tasks, strict=True)
+        request = _request(model.origin.reference, model.settings.stored, seeds, zero_shot, model.device, tracks)
+        return cls(request, model.code_digest, version("hbench"), data)
+
+    def change_since(self, folder: RunFolder, plan: Plan) -> str | None:
+        """What makes this another run than the one in the folder, if anything."""
+        tracks = [task.tracks for task in plan.tasks]
+        if self.code_digest is None or self.request != _request(
+            plan.reference, plan.settings, plan.seeds, plan.zero_shot, plan.device, tracks
+        ):
+            return "The request"
+        if self.hbench != plan.hbench:
+            return f"hbench, which was {plan.hbench},"
+        if self.code_digest != plan.code_digest:
+            return f"The code of {plan.model}"
+        for planned, now in zip(plan.tasks, self.data, strict=True):
+            if not planned.data.satisfies(now):
+                return f"The data of {planned.name}"
+        changed = {path_of(source) for source, state in folder.files_read().items() if state_of(source) != state}
+        return f"What {plan.model} reads from {some_of(sorted(changed), 3)}" if changed else None
+
+    def same_run_in(self, out: Path) -> RunFolder | None:
+        """A finished one before an unfinished one."""
+        folders = [RunFolder(record.parent) for record in sorted(out.glob("*/run.json"))]
+        for folder in sorted(folders, key=lambda folder: not folder.scores.exists()):
+            with suppress(HbenchError):
+                if self.change_since(folder, read_document(folder.record, RunRecord).plan) is None:
+                    return folder
+        return None
+
+
+def _request(*parts: object) -> bytes:
+    """As JSON, in which 1, 1.0 and true differ."""
+    return msgspec.json.encode(parts, order="sorted")

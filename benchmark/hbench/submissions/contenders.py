@@ -1,0 +1,103 @@
+"""The results of some runs and submissions, each under a name that tells its model from the others."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from os import PathLike
+from pathlib import Path
+
+import polars as pl
+
+from hbench._util.errors import HbenchError, unknown_name
+from hbench._util.wording import those_that_hold
+from hbench.core.results import Result
+from hbench.core.task import AnswerKey
+from hbench.data.store import load_key
+from hbench.formats.predictions import read_predictions
+from hbench.kinds.scoring import with_metrics
+from hbench.metrics.catalog import find_metric
+from hbench.runs.run import Run, load_run
+from hbench.submissions.format import INDEX, Entry, Submission
+from hbench.submissions.layout import MAX_UNPACKED_BYTES
+from hbench.submissions.privacy import prose_without_folders
+from hbench.submissions.reading import read_submission
+from hbench.submissions.recomputing import check_task
+from hbench.submissions.standings import Division
+
+Source = Run | Submission | str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    result: Result
+    division: Division
+    remarks: list[str]
+
+
+def contenders_of(
+    sources: Sequence[Source], tasks: Sequence[str], tracks: Sequence[str], metric: str | None, fewest: int = 1
+) -> list[Contender]:
+    """On these tasks and tracks, or on all. A `metric` that is not stored is computed from the predictions."""
+    loaded = {(one.path if isinstance(one, Run) else one.folder).resolve(): one for one in map(_load, sources)}
+    if len(loaded) < fewest:
+        raise HbenchError(f"Give at least {fewest} different runs or submissions.")
+    own_names = [one.model if isinstance(one, Run) else one.name for one in loaded.values()]
+    choices = (own_names, [path.name for path in loaded], [f"{path.name} ({n})" for n, path in enumerate(loaded, 1)])
+    wanted = [find_metric(metric).name] if metric else []
+    found: list[Contender] = []
+    for place, one in enumerate(loaded.values()):
+        name = next(names[place] for names in choices if names.count(names[place]) == 1)
+        found += _of_run(one, name, wanted) if isinstance(one, Run) else _of_submission(one, name, wanted)
+    _check("task", tasks, [contender.result.task for contender in found])
+    _check("track", tracks, [name for contender in found for name in _track_names(contender.result)])
+    _check("metric", wanted, [name for contender in found for name in contender.result.metrics])
+    return [
+        contender
+        for contender in found
+        if (not tasks or contender.result.task in tasks)
+        and (not tracks or set(tracks) & set(_track_names(contender.result)))
+        and (not metric or metric in contender.result.metrics)
+    ]
+
+
+def _load(source: Source) -> Run | Submission:
+    if isinstance(source, Run | Submission):
+        return source
+    return read_submission(Path(source).absolute()) if Path(source, INDEX).exists() else load_run(source)
+
+
+def _of_run(run: Run, name: str, metrics: list[str]) -> Iterator[Contender]:
+    for result in run.with_metrics(*metrics, required=False).results:
+        remarks = _remarks(run.facts[result.task].note, run.plan.external, designed_on=False)
+        yield Contender(name, result, Division(result.mode, False, result.transductive), remarks)
+
+
+def _of_submission(submission: Submission, name: str, metrics: list[str]) -> Iterator[Contender]:
+    def record(entry: Entry) -> tuple[AnswerKey, pl.DataFrame]:
+        predictions = read_predictions(submission.predictions_file(entry), MAX_UNPACKED_BYTES)
+        return load_key(check_task(entry.results[0])), predictions
+
+    for entry in submission.entries:
+        for result in with_metrics(entry.results, metrics, partial(record, entry)):
+            division = Division(result.mode, submission.was_trained_on(entry.task), result.transductive)
+            remarks = _remarks(entry.facts.note, entry.external, submission.was_designed_on(entry.task))
+            yield Contender(name, result, division, remarks)
+
+
+def _remarks(note: str, external: bool, designed_on: bool) -> list[str]:
+    designed = "Designed with the test items in view, so the score may be too high."
+    return those_that_hold(
+        {prose_without_folders(note): note, "Made outside the evaluator.": external, designed: designed_on}
+    )
+
+
+def _track_names(result: Result) -> tuple[str, str]:
+    """Its own, and its family's."""
+    return result.track, result.track.partition("@")[0]
+
+
+def _check(what: str, requests: Sequence[str], known: list[str]) -> None:
+    for request in requests:
+        if request not in known:
+            raise unknown_name(f"{what} in these results called", request, dict.fromkeys(known))
