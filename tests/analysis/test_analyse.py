@@ -93,7 +93,7 @@ def test_the_worst_subject_and_the_calibration_are_the_runs(run, tables):
     assert tables["subjects"][0].rows[0][1] == run.result("demo-eeg", "ps").details["worst_subject"]["name"]
     control = run.result("demo-eeg", "sr-calibrated@20").details["control"]["accuracy"]["value"]
     assert tables["calibration"][0].rows[-1][:2] == ["accuracy", 20]
-    assert tables["calibration"][0].rows[-1][3].startswith(f"{100 * control:.1f} [")
+    assert tables["calibration"][0].rows[-1][3].startswith(f"{100 * control:.1f} (")
 
 
 def test_the_stimulus_rule_never_sees_the_test_subjects_reports(run):
@@ -107,8 +107,8 @@ def test_the_stimulus_rule_never_sees_the_test_subjects_reports(run):
 
 
 def test_pairs_are_of_the_subjects_that_have_both():
-    test = Paired.of(np.array([0.9, 0.8, np.nan, 0.6]), np.array([0.5, 0.6, 0.1, 0.55]))
-    assert test.p == pytest.approx(stats.ttest_rel([0.9, 0.8, 0.6], [0.5, 0.6, 0.55]).pvalue)
+    first, second = np.array([[0.9, 0.8, 0.6, 0.7, 0.5, np.nan], [0.5, 0.6, 0.55, 0.7, 0.3, 0.1]])
+    assert Paired.of(first, second).p == pytest.approx(stats.ttest_rel(first[:5], second[:5]).pvalue)
     assert Paired.of(np.array([np.nan]), np.array([0.5])).cells()[1] == "too few subjects"
 
 

@@ -41,11 +41,11 @@ def decoded(address):
 
 
 def test_signals_span_the_ranks_and_their_ticks_give_the_score(run, few_signals):
-    view, result = vibration.view(run, "demo-retrieval"), run.result("demo-retrieval", "all")
+    view, result = vibration.view(finished.finished_task(run, "demo-retrieval")), run.result("demo-retrieval", "all")
     scores, key = result.per_unit.scores, run.key("demo-retrieval").table
     shown = [card.rankings[0].score for card in view.signals]
     assert shown == sorted(shown, reverse=True)
-    assert (shown[0], shown[-1]) == (max(scores["ndcg@10"]), min(scores["ndcg@10"]))
+    assert (shown[0], shown[-1]) == (max(scores["map"]), min(scores["map"]))
     assert "Of 120 signals, 5 are shown" in view.left_out[0]
     for card in view.signals:
         ticks = sum(hit for _, hit in card.rankings[0].captions)
@@ -54,7 +54,8 @@ def test_signals_span_the_ranks_and_their_ticks_give_the_score(run, few_signals)
 
 
 def test_a_run_scored_only_within_batches(few_signals):
-    view = vibration.view(hbench.evaluate("random", "demo-retrieval", tracks="in-batch@sensory"), "demo-retrieval")
+    run = hbench.evaluate("random", "demo-retrieval", tracks="in-batch@sensory")
+    view = vibration.view(finished.finished_task(run, "demo-retrieval"))
     assert [len(card.rankings[0].captions) for card in view.signals] == [10] * 5
     assert "several batches" in view.left_out[-1]
 
@@ -77,7 +78,7 @@ def test_a_trace_plays_at_its_pitch_and_strength_without_gravity(rate):
 
 
 def test_mistakes_are_the_most_confident_and_show_their_own_image(run):
-    [material, *_] = touch.view(run, "demo-touch").tracks
+    [material, *_] = touch.view(finished.finished_task(run, "demo-touch")).tracks
     answers = run.predictions("demo-touch").filter(track="material").join(run.key("demo-touch").table, on="id")
     wrong = answers.filter(pl.col("prediction") != pl.col("material"))
     margins = [mistake.margin for mistake in material.mistakes]

@@ -48,7 +48,8 @@ def calibration(study: Study) -> Section:
 def _row(results: dict[int, Result], metric: str, size: int) -> list[Cell]:
     result, start = results[size], results[min(results)]
     score = result.metrics[metric]
-    gain = Paired.of(unit_values(result.per_unit, metric), unit_values(start.per_unit, metric), len(results) - 1)
+    family = max(1, len(results) - 1)
+    gain = Paired.of(unit_values(result.per_unit, metric), unit_values(start.per_unit, metric), family)
     figures = (with_interval(score), with_interval(_control(result, metric)), percent(score.chance))
     return [metric, size, *figures, *([""] * len(PAIRED_COLUMNS) if result is start else gain.cells())]
 
