@@ -132,7 +132,7 @@ def _check_shape(submission: Submission, entry: Entry) -> None:
         task_remarks([with_notes(result, None) for result in entry.results])
         for result in entry.results:
             confusions(result)
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (HbenchError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise HbenchError(
             f"The scores on {entry.task} in {submission.folder} are damaged or were edited ({error!r}). "
             "Submit the run again, or give --verification to show them as unverified."

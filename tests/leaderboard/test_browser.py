@@ -155,7 +155,7 @@ def test_the_comparison_gives_the_intervals_of_hbench_compare(visit, league):
     page = visit("compare.html?a=middle-2&b=strong")
     for other, outcome in (("strong", "B is higher"), ("middle-10", "Cannot be told apart")):
         page.get_by_label("Model B").select_option(other)
-        expect(page.locator("tbody .outcome")).to_have_text([outcome] * 9)
+        expect(page.locator("tbody .outcome")).to_have_text([outcome] * 10)
         expected = compare(league / "submissions/middle-2", league / "submissions" / other).differences
         shown = page.locator("tbody .interval").all_text_contents()
         ends = [float(end.replace("\N{MINUS SIGN}", "-")) for text in shown for end in text.split(" to ")]
@@ -203,7 +203,7 @@ def test_links_work_under_a_sub_path(visit, league):
             page = visit("", base=f"http://127.0.0.1:{server.server_port}/lab/site/")
             for link in ("Laser heat EEG", "strong", "Compare with another"):
                 page.get_by_role("link", name=link, exact=True).first.click()
-            expect(page.locator("#verdict")).to_contain_text("strong is higher in 9")
+            expect(page.locator("#verdict")).to_contain_text("strong is higher in 10")
             with page.expect_download() as download:
                 page.get_by_role("link", name="CSV").click()
             assert download.value.path().read_text(encoding="utf-8").startswith("model,id,task,")

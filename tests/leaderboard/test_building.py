@@ -61,7 +61,7 @@ def test_downloads_hold_the_standings(site, league):
     submissions = read_submissions(league / "submissions")
     unverified = read_report(league / "report.json").unverified(submissions)
     expected = {
-        (s.submission.id, r.task, r.track): (s.score.value, s.score.low, *(s.ranks or (None, None)))
+        (s.submission.id, r.data.task, r.track): (s.score.value, s.score.low, *(s.ranks or (None, None)))
         for r in standings(submissions, [task.manifest for task in registry.tasks().values()], unverified)
         for s in r.standings
     }
