@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from hbench.core.registry import BuiltIn as BuiltIn
     from hbench.core.results import Result as Result
     from hbench.core.task import Task as Task
+    from hbench.models.origins import probe as probe
     from hbench.runs.evaluation import evaluate as evaluate, resume as resume
     from hbench.runs.run import Run as Run, load_run as load_run
 else:

@@ -16,6 +16,7 @@ from hbench.models.seeding import Generators
 
 Vectors = NDArray[Any]
 Answers = dict[str, list[str]]
+Batches = Iterable[tuple[Sequence[str], list[Any]]]
 TEXT_BATCH = 256
 PROBED_ITEMS = 2
 PROBED_ANSWERS = 16
@@ -40,17 +41,21 @@ class Encoders:
     def fit(self, train: Sequence[object], validation: Sequence[object]) -> None:
         self.model.call("fit", train, validation)
 
-    def stream(self, method: str, batches: Iterable[tuple[Sequence[str], list[Any]]], total: int) -> Iterator[Vectors]:
+    def stream(self, method: str, batches: Batches, total: int) -> Iterator[Vectors]:
         """The vectors of each batch, which comes as its items' names, for messages, and the items.
 
         They have unit length, unless the model has its own similarity.
         """
-        for number, (names, items) in enumerate(with_progress(batches, method, total)):
-            if number == 0:
-                vectors = self._probed(method, partial(self._encode, method, names), items)
-            else:
-                vectors = self._encode(method, names, items)
+        for vectors in self.features(method, batches, total):
             yield vectors if self.model.has("similarity") else unit_length(vectors)
+
+    def features(
+        self, method: str, batches: Batches, total: int, pack: Callable[[list[Any]], Any] = list
+    ) -> Iterator[Vectors]:
+        """As the model gives them. `pack` makes the method's argument of a batch's items."""
+        for number, (names, items) in enumerate(with_progress(batches, method, total)):
+            encode = partial(self._encode, method, names, pack)
+            yield self._probed(method, encode, items) if number == 0 else encode(items)
 
     def probed_answers(self, method: str, answer: Callable[[list[Any]], Answers], items: list[Any]) -> Answers:
         """Classes by track, from a model that gives no vectors. Items that got one answer then come again, alone."""
@@ -81,9 +86,9 @@ class Encoders:
             )
         yield from (queries[start : start + rows] @ texts.T for start in range(0, len(queries), rows))
 
-    def _encode(self, method: str, names: Sequence[str], items: list[Any]) -> Vectors:
+    def _encode(self, method: str, names: Sequence[str], pack: Callable[[list[Any]], Any], items: list[Any]) -> Vectors:
         count = len(items)
-        output = self.model.call(method, items)
+        output = self.model.call(method, pack(items))
         self._torch_device = output.device if hasattr(output, "detach") else None
         vectors = as_floats(output, method)
         if vectors.ndim != 2 or len(vectors) != count or not vectors.size:

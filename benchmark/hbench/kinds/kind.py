@@ -24,6 +24,7 @@ from hbench.models.guard import Guarded
 
 if TYPE_CHECKING:
     from hbench.kinds.finished import Analysis, FinishedTask, View
+    from hbench.kinds.frozen import FrozenEncoder, Head
     from hbench.kinds.outside.export import Export
     from hbench.kinds.outside.translator import Translator
 
@@ -35,6 +36,8 @@ class Kind(ABC):
     label: ClassVar[str]
     contracts: ClassVar[tuple[tuple[str, ...], ...]]
     """A model has all methods of one of these. The first is the usual one, and its first method tells the kind."""
+    probes: ClassVar[str] = ""
+    """The one method that an encoder needs for `probe:MODEL`, where the kind has a head for it."""
     columns: ClassVar[tuple[str, ...]]
     """Of its predictions, after `seed` and `track`. The first names the query or item."""
     metrics: ClassVar[tuple[Metric[Any], ...]]
@@ -87,6 +90,10 @@ class Kind(ABC):
     def adapted(self, model: Guarded) -> Guarded:
         """A fresh model as the protocols call it."""
         return model
+
+    def probed(self, encoder: FrozenEncoder) -> Head:
+        """The standard linear head on an encoder that has the method `probes`, untrained."""
+        raise NotImplementedError
 
     def folds_at_once(self, model: Guarded, mode: Mode, folds: int) -> int:
         """A model that is not trained takes all folds together, and so encodes each item once."""

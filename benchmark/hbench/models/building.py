@@ -22,6 +22,8 @@ class Builder:
     device: str | None
     methods: frozenset[str]
     """Whatever has one of these is a model, and no bare network."""
+    frozen: bool = False
+    """Whether an object keeps what it has learnt, which scikit-learn's `clone` would drop."""
 
     def build(self, target: Any) -> Guarded:
         if isinstance(target, Deferred):
@@ -77,9 +79,11 @@ class Builder:
 
             _check_settings(model.call("get_params"), self.settings)
             with users_code("Cloning the model"):
-                return Guarded(seed_estimators(clone(instance).set_params(**self.settings), self.seed))
+                fresh = model.copy().inner if self.frozen else clone(instance)
+                return Guarded(seed_estimators(fresh.set_params(**self.settings), self.seed))
         seeds = {name: self.seed for name in getattr(instance, "__dict__", ()) if SEED_NAME.search(name)}
-        if not (self.settings or seeds or model.has("fit") or model.has("fit_labels")):
+        learns = not self.frozen and (model.has("fit") or model.has("fit_labels"))
+        if not (self.settings or seeds or learns):
             return model  # It learns nothing, and may be too large to copy.
         model = model.copy()
         _check_settings({name: None for name in dir(instance) if not name.startswith("_")}, self.settings)

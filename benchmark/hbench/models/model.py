@@ -17,6 +17,9 @@ from hbench.models.settings import Settings
 
 
 class Model:
+    frozen = False
+    """Whether an object is used with what it has already learnt, and never trained."""
+
     def __init__(self, origin: Origin, settings: Settings, device: str | None, methods: frozenset[str]) -> None:
         """`methods` tell a model from a bare network."""
         self.origin, self.settings, self.device, self._methods = origin, settings, device, methods
@@ -28,7 +31,7 @@ class Model:
         self._built: WeakValueDictionary[int, Any] = WeakValueDictionary()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.origin, self.settings, self.device, self._methods), {"shortened": self.shortened}
+        return type(self), (self.origin, self.settings, self.device, self._methods), {"shortened": self.shortened}
 
     @cached_property
     def code_digest(self) -> str | None:
@@ -74,7 +77,7 @@ class Model:
     def _build(self, kind: str, seed: int) -> Guarded:
         target = self._part(kind)
         seed_everything(seed)
-        model = Builder(self.settings.values(), seed, self.device, self._methods).build(target)
+        model = Builder(self.settings.values(), seed, self.device, self._methods, self.frozen).build(target)
         if is_factory(target) and model.has("fit"):
             if id(model.inner) in self._built:
                 raise ModelError(

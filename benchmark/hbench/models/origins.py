@@ -1,4 +1,4 @@
-"""The forms of MODEL: a built-in, a file, a module's attribute, or a live object."""
+"""The forms of MODEL: a built-in, a file, a module's attribute, a live object, or a probe of one of those."""
 
 import sys
 import tempfile
@@ -20,6 +20,8 @@ from hbench.core.registry import BuiltIn, built_ins
 from hbench.models.code import add_to_path, installed_sources, local_sources, run_file, texts_in
 from hbench.models.file_use import LIBRARY_FOLDERS
 from hbench.models.guard import users_code
+
+PROBE = "probe"
 
 
 class Origin(ABC):
@@ -187,11 +189,62 @@ class LiveOrigin(Origin):
         return self.target
 
 
+@dataclass(frozen=True)
+class ProbeOrigin(Origin):
+    """Its code, files and settings are the encoder's. The head is hbench's own."""
+
+    encoder: Origin
+
+    @property
+    def name(self) -> str:
+        return f"{PROBE}:{self.encoder.name}"
+
+    @property
+    def reference(self) -> str | None:
+        return self.encoder.reference and f"{PROBE}:{self.encoder.reference}"
+
+    @property
+    def folder(self) -> Path:
+        return self.encoder.folder
+
+    @property
+    def packages(self) -> list[str]:
+        return self.encoder.packages
+
+    def sources(self) -> Mapping[str, bytes]:
+        return self.encoder.sources()
+
+    def constants(self) -> set[str]:
+        sources = () if isinstance(self.encoder, BuiltInOrigin) else self.sources().values()
+        return {text for content in sources for text in texts_in(content)}
+
+    def arguments(self) -> list[str]:
+        return self.encoder.arguments()
+
+    def live_module(self) -> str | None:
+        return self.encoder.live_module()
+
+    def load(self) -> Any:
+        return self.encoder.load()
+
+
+def probe(encoder: object) -> ProbeOrigin:
+    """A model for `evaluate`: this encoder, frozen, under the standard linear head. It may be any form of model."""
+    origin = find_origin(encoder)
+    if isinstance(origin, ProbeOrigin):
+        raise HbenchError(f"{origin.name} has its linear head already. Write {PROBE}: once.")
+    return ProbeOrigin(origin)
+
+
 def find_origin(model: object) -> Origin:
+    if isinstance(model, Origin):
+        return model
     if not isinstance(model, str | PathLike):
         return LiveOrigin(model)
     text = fspath(model)
     family, _, argument = text.partition(":")
+    if family == PROBE and (argument or not Path(f"{PROBE}.py").is_file()):
+        return _probe(argument)
     built_in = built_ins().get(family)
     if built_in and (built_in.argument or not argument):
         return _built_in(built_in, argument)
@@ -215,6 +268,17 @@ def find_origin(model: object) -> Origin:
             "`hbench new` writes one."
         )
     raise HbenchError(f"The model file {place} does not exist. Check the path; `hbench new` writes such a file.")
+
+
+def _probe(argument: str) -> ProbeOrigin:
+    if not argument:
+        raise HbenchError(f"Name the encoder too, as in {PROBE}:my_encoder.py.")
+    if argument.isidentifier() and Path(f"{PROBE}.py").is_file():
+        raise HbenchError(
+            f"{PROBE}:{argument} may also mean {argument} in the file {PROBE}.py here. Write {PROBE}.py:{argument} "
+            "for that, or rename the file."
+        )
+    return probe(argument)
 
 
 def _built_in(built_in: BuiltIn, argument: str) -> BuiltInOrigin:
