@@ -40,6 +40,42 @@ def test_json_lines():
     assert read_table(Path("t.jsonl"), ["file"]).rows() == [("a", "1", 1), ("b", None, 2)]
 
 
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        ("t.parquet", pl.DataFrame.write_parquet),
+        ("t.feather", pl.DataFrame.write_ipc),
+        ("t.arrow", pl.DataFrame.write_ipc_stream),
+    ],
+)
+def test_typed_columns_are_read_as_a_spreadsheets_are(name, save):
+    columns = {
+        " File": pl.Series([" a ", None, "b"], dtype=pl.Categorical),
+        "Label": [1.0, float("nan"), None],
+        "force": pl.Series([0.1, None, -2e-7], dtype=pl.Float32),
+        "felt": [True, None, False],
+        "words": [["soft", 'a "b"'], None, []],
+    }
+    save(pl.DataFrame(columns), name)
+    table = read_table(Path(name), ["file"], ["label"])
+    assert table.columns == ["file", "label", "force", "felt", "words", ROW]
+    assert table.rows() == [("a", "1", "0.1", "True", r'["soft","a \"b\""]', 1), ("b", None, "-2e-7", "False", None, 3)]
+
+
+def test_a_faulty_parquet_file_is_explained(monkeypatch):
+    def refused(message, *required):
+        with pytest.raises(HbenchError, match=message):
+            read_table(Path("t.parquet"), required)
+
+    pl.DataFrame({"file": ["a"] * 60, "text": [[1.5]] * 60}).write_parquet("t.parquet")
+    refused("lacks group", "file", "group")
+    refused("`text` holds", "file", "text")
+    monkeypatch.setattr(tables, "MAX_CELLS", 100)
+    refused("100 cells", "file")
+    Path("t.parquet").write_bytes(Path("t.parquet").read_bytes()[:-9])
+    refused("cannot be read as Parquet", "file")
+
+
 def save_spreadsheet(path):
     def row(*cells):
         return f"<table:table-row>{''.join(f'<table:table-cell {cell}/>' for cell in cells)}</table:table-row>"

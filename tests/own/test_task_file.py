@@ -51,7 +51,7 @@ def test_an_edit_imports_anew_and_an_unchanged_task_is_not_read_again(monkeypatc
     write_task(kind="eeg", table="eeg.npz")
     before = frozen()
     with monkeypatch.context() as patch:
-        patch.delattr("hbench.kinds.eeg.own.reader.read")
+        patch.setattr("hbench.kinds.eeg.own.reader.read", lambda *_: pytest.fail("It was read again"))
         assert frozen().folder == before.folder
     arrays["X"][0, 0, 0] += 1
     np.savez("eeg.npz", **arrays)

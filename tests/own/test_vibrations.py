@@ -183,7 +183,8 @@ def test_each_category_is_a_track(cli):
     categories = ["Sensory", "sensory", "sensory", "emotional", "", "emotional"] + ["sensory"] * 14
     write_table([[*header, "category"], *([*row, name] for row, name in zip(rows, categories, strict=True))])
     results = json.loads(cli("evaluate", "random", "--task", "task.toml", "--json"))["results"]
-    assert {result["track"]: result["units"] for result in results} == {"all": 10, "emotional": 2, "sensory": 9}
+    units = {result["track"]: result["units"] for result in results}
+    assert units == {"all": 10, "emotional": 2, "sensory": 9, "text-to-vibration": 10}
 
 
 def test_too_few_groups():

@@ -1,14 +1,15 @@
-"""Tables as people really save them: CSV with any separator and encoding, spreadsheets, JSON lines."""
+"""Tables as people really save them: CSV with any separator and encoding, spreadsheets, JSON lines, Parquet."""
 
 import csv
 import io
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from statistics import mode
+from typing import Any
 
 import msgspec
 import polars as pl
@@ -16,6 +17,7 @@ import polars as pl
 from hbench._util.errors import HbenchError, some_of
 
 MAX_BYTES = 200_000_000
+MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_CELLS = 30_000_000
 CELLS_AT_ONCE = 200_000
 HEADER_WITHIN_ROWS = 30
@@ -23,6 +25,7 @@ SEPARATORS = ";\t,|"
 """Of two that fit as well, the earlier one wins."""
 ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
+COLUMNAR = (".parquet", ".pq", ".arrow", ".feather")
 ROW = "__row__"
 """The column that holds each row's number in the file, for messages."""
 
@@ -44,13 +47,23 @@ UNIT = re.compile(r"[(\[].*[)\]]|[mµun]?[sgv]|sec|m/s.*|-?", re.IGNORECASE)
 UNNAMED = "column {}"
 
 
-def read_table(path: Path, required: Sequence[str] = (), optional: Sequence[str] = ()) -> pl.DataFrame:
+def read_table(
+    path: Path,
+    required: Sequence[str] = (),
+    optional: Sequence[str] = (),
+    unpackers: Mapping[str, Callable[[Any], str]] | None = None,
+) -> pl.DataFrame:
     """Every column as trimmed text, empty cells as null, and the row numbers in `ROW`.
 
     The header is the first row that names all `required` columns. Those and the `optional` ones match in any
     letter case; other columns keep their spelling. If none is required, the table is one of numbers, as a logger
     writes it. Its header is then the row above them, and without one its columns are `UNNAMED`.
+    `unpackers` turn the recordings that some columns of a Parquet or Arrow file embed into text.
     """
+    if not path.is_file():
+        raise HbenchError(f"The table {path} does not exist. Check the path.")
+    if path.suffix.lower() in COLUMNAR:
+        return _columnar(path, required, optional, unpackers or {})
     return _frame(path, *(_by_names(path, required, optional) if required else _above_numbers(path)))
 
 
@@ -64,11 +77,38 @@ def _by_names(path: Path, required: Sequence[str], optional: Sequence[str]) -> t
                 header = [name if name in known else cell.strip() for name, cell in zip(names, row, strict=True)]
                 return header, chain(first[index + 1 :], rest)
             closest = max(closest, names, key=lambda found: (len(set(found) & set(required)), len(found)))
-    raise HbenchError(
+    raise _lacking(path, required, closest)
+
+
+def _lacking(path: Path, required: Sequence[str], found: Sequence[str]) -> HbenchError:
+    return HbenchError(
         f"{path} needs a header row with the columns {', '.join(required)}; it lacks "
-        f"{', '.join(name for name in required if name not in closest)}. "
-        f"Found: {some_of((repr(name[:40]) for name in closest), 8) or 'nothing'}."
+        f"{', '.join(name for name in required if name not in found)}. "
+        f"Found: {some_of((repr(name[:40]) for name in found), 8) or 'nothing'}."
     )
+
+
+def _columnar(
+    path: Path, required: Sequence[str], optional: Sequence[str], unpackers: Mapping[str, Callable[[Any], str]]
+) -> pl.DataFrame:
+    """The limits are on the text, since such a file is compressed, and may embed recordings."""
+    from hbench.formats.columnar import text_batches
+
+    known, parts, cells, size = {*required, *optional}, [], 0, 0.0
+    for part in text_batches(path, required, unpackers):
+        if lacking := set(required) - {name.strip().lower() for name in part.columns}:
+            raise _lacking(path, required, [name for name in map(str.lower, part.columns) if name not in lacking])
+        _check_cells(path, cells := cells + part.height * part.width)
+        if (size := size + part.estimated_size()) > MAX_UNPACKED_BYTES:
+            raise HbenchError(f"The table {path} holds over {MAX_UNPACKED_BYTES // 10**9} GB of text, the limit.")
+        parts.append(part.select(pl.all().str.strip_chars().replace("", None)))
+    if not cells:
+        raise HbenchError(f"{path} has a header and no rows.")
+    table = pl.concat(parts, rechunk=True)
+    header = [name.lower() if name.lower() in known else name for name in map(str.strip, table.columns)]
+    table = table.select(pl.nth(index).alias(name) for name, index in _named(path, header).items())
+    numbered = table.with_columns(pl.int_range(1, pl.len() + 1).alias(ROW))
+    return numbered.filter(pl.any_horizontal(pl.exclude(ROW).is_not_null()))
 
 
 def _above_numbers(path: Path) -> tuple[list[str], Iterator[Row]]:
@@ -105,8 +145,6 @@ def _is_sample(cells: list[str], values: frozenset[int], usual: frozenset[int]) 
 
 def _readings(path: Path, separators: str) -> Iterator[tuple[str, list[Row], Iterator[Row]]]:
     """Each way to read the file: its separator, the rows among which its header must be, and the rest."""
-    if not path.is_file():
-        raise HbenchError(f"The table {path} does not exist. Check the path.")
     if path.stat().st_size > MAX_BYTES:
         raise HbenchError(f"The table {path} is larger than {MAX_BYTES // 10**6} MB, which is the limit.")
     if path.suffix.lower() in SPREADSHEETS or path.suffix.lower() in (".jsonl", ".ndjson"):
@@ -171,20 +209,31 @@ def _json_lines(path: Path) -> Iterator[Row]:
 def as_text(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
+    if isinstance(cell, list) and all(isinstance(part, str) for part in cell):
+        return msgspec.json.encode(cell).decode() if cell else ""
     return "" if cell is None else str(cell)
+
+
+def _named(path: Path, header: list[str]) -> dict[str, int]:
+    named = {name: index for index, name in enumerate(header) if name and name != ROW}
+    if repeated := {name for index, name in enumerate(header) if named.get(name, index) != index}:
+        raise HbenchError(f"{path} has two columns called {some_of(repeated)}. Rename or remove one.")
+    return named
+
+
+def _check_cells(path: Path, cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise HbenchError(f"The table {path} has more than {MAX_CELLS:,} cells, which is the limit.")
 
 
 def _frame(path: Path, header: list[str], rows: Iterator[Row]) -> pl.DataFrame:
     """The columns that `header` names, without the empty rows."""
-    named = {name: index for index, name in enumerate(header) if name and name != ROW}
-    if repeated := {name for index, name in enumerate(header) if named.get(name, index) != index}:
-        raise HbenchError(f"{path} has two columns called {some_of(repeated)}. Rename or remove one.")
+    named = _named(path, header)
     width = max(named.values()) + 1
     filled = ((number, row) for number, row in rows if "".join(row).strip())
     parts, cells = [], 0
     while part := list(islice(filled, max(1, CELLS_AT_ONCE // width))):
-        if (cells := cells + len(part) * width) > MAX_CELLS:
-            raise HbenchError(f"The table {path} has more than {MAX_CELLS:,} cells, which is the limit.")
+        _check_cells(path, cells := cells + len(part) * width)
         for number, row in part:
             if len(row) > width and "".join(row[width:]).strip():
                 raise HbenchError(

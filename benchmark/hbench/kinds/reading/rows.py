@@ -2,43 +2,68 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from hbench._util.errors import HbenchError, some_of, unknown_name
 from hbench.formats.tables import ROW, read_table
-from hbench.kinds.reading.labels import WHERE, require_filled
+from hbench.kinds.reading.labels import WHERE, is_missing, require_filled
 from hbench.kinds.reading.names import words_of
 from hbench.kinds.reading.paths import Finder, where_paths_start
 
+PATHS = ("file", "vision")
+PLACEHOLDER = re.compile(r"\{([^{}:]+)(?::0([1-9][0-9]?)d?)?\}")
+"""In a pattern: a column's name, and perhaps a width to fill with zeros, as in {id:03}."""
 
-def their_names(renamed: Mapping[str, str], ours: Sequence[str]) -> dict[str, str]:
+
+def their_names(renamed: Mapping[str, str], ours: Sequence[str], required: Sequence[str] = ()) -> dict[str, str]:
     """For each of our columns, its name in the lab's file, in lower case. `renamed` is the task's `columns`."""
     for name in renamed:
         if name not in ours:
             raise unknown_name("key in `columns` called", name, ours)
     names = {name: renamed.get(name, name).strip().lower() for name in ours}
-    # A column that was given another job no longer does the one that its name suggests.
-    taken = {names[name] for name in renamed}
-    if len(taken) < len(renamed) or "" in taken:
-        raise HbenchError("Each key in `columns` needs a column of its own. Check the task.toml.")
-    return {name: theirs for name, theirs in names.items() if name in renamed or theirs not in taken}
+    if "" in (taken := {names[name] for name in renamed}):
+        raise HbenchError("Each key in `columns` needs a column's name. Check the task.toml.")
+    # A column that was given another job does the one that its name suggests only if the task cannot do without.
+    return {name: theirs for name, theirs in names.items() if name in (*renamed, *required) or theirs not in taken}
 
 
-def read_rows(path: Path, renamed: Mapping[str, str], required: Sequence[str], optional: Sequence[str]) -> pl.DataFrame:
-    names = their_names(renamed, [*required, *optional])
-    if lost := [name for name in required if name not in names]:
-        raise HbenchError(f"`columns` gives `{lost[0]}` another job, so it must name a column for `{lost[0]}` too.")
-    needed = [theirs for name, theirs in names.items() if name in required or name in renamed]
-    table = read_table(path, needed, [*names.values(), *names])
-    replaced = [name for name in renamed if name in table.columns and name not in names.values()]
-    table = table.drop(replaced).rename({theirs: name for name, theirs in names.items()}, strict=False)
-    texts = [name for name in names if name in table.columns and name not in ("file", "vision")]
+def read_rows(
+    path: Path,
+    renamed: Mapping[str, str],
+    required: Sequence[str],
+    optional: Sequence[str],
+    unpack: Callable[[Any], str] | None = None,
+) -> pl.DataFrame:
+    """A value of `renamed` is a column, which may serve several of ours, or a pattern such as "wav/{id}.wav"."""
+    names = their_names(renamed, [*required, *optional], required)
+    patterns = {name: renamed[name].strip() for name in renamed if PLACEHOLDER.search(renamed[name])}
+    plain = {name: theirs for name, theirs in names.items() if name not in patterns}
+    needed = [theirs for name, theirs in plain.items() if name in required or name in renamed]
+    needed += [found[1].strip().lower() for pattern in patterns.values() for found in PLACEHOLDER.finditer(pattern)]
+    unpackers = {plain[name]: unpack for name in PATHS if name in plain and unpack}
+    table = read_table(path, list(dict.fromkeys(needed)), [*plain.values(), *names], unpackers)
+    ours = {name: pl.col(theirs) for name, theirs in plain.items() if theirs in table.columns}
+    ours |= {name: _filled_in(pattern) for name, pattern in patterns.items()}
+    table = table.with_columns(**ours).drop(set(needed) - set(ours))
+    texts = [name for name in ours if name not in PATHS]
     table = table.with_columns(pl.col(name).str.normalize("NFC").str.replace_all("\u00a0", " ") for name in texts)
     return table.with_columns(pl.concat_str(pl.lit(f"{path.name} row "), ROW).alias(WHERE))
+
+
+def _filled_in(pattern: str) -> pl.Expr:
+    """Empty where any of its cells is, so that "NA" never becomes part of a name."""
+    first, *pieces = PLACEHOLDER.split(pattern)
+    parts = [pl.lit(first)]
+    for name, width, text in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
+        column = name.strip().lower()
+        cell = pl.col(column).str.replace(r"^([0-9]+)\.0$", "$1").str.zfill(int(width or 0))
+        parts += [pl.when(~is_missing(column)).then(cell), pl.lit(text)]
+    return pl.concat_str(parts)
 
 
 def note_unused(rows: pl.DataFrame, used: Sequence[str], notes: list[str]) -> None:

@@ -8,7 +8,7 @@ import polars as pl
 
 from hbench._util.errors import HbenchError, some_of
 from hbench.core.task import AnswerKey
-from hbench.formats.tables import MAX_BYTES, ROW, SPREADSHEETS, read_table, read_text
+from hbench.formats.tables import COLUMNAR, MAX_BYTES, ROW, SPREADSHEETS, read_table, read_text
 from hbench.kinds.outside.aliases import aliased
 from hbench.kinds.outside.translator import Translator, check_filled, in_order, numbers, spelled
 from hbench.kinds.protocol import Protocol
@@ -16,7 +16,7 @@ from hbench.kinds.retrieval.key import ALL
 from hbench.kinds.retrieval.protocol import RetrievalProtocol, VibrationToText
 from hbench.metrics.ranking import CUTOFF
 
-TABLES = (".csv", ".jsonl", ".ndjson", *SPREADSHEETS)
+TABLES = (".csv", ".jsonl", ".ndjson", *SPREADSHEETS, *COLUMNAR)
 TREC_FIELDS = ("query", "iteration", "document", "rank", "score", "tag")
 TREC_LINE = re.compile(r"\S+ ([Qq]0( |$)|\w+ \S+ \d+ [-+.\d])")
 

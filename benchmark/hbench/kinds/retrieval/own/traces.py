@@ -11,11 +11,11 @@ from hbench._util.errors import HbenchError, some_of
 from hbench.formats.audio import check_length
 from hbench.formats.npy import read_array
 from hbench.formats.numbers import numbers_of
-from hbench.formats.tables import ROW, SPREADSHEETS, UNNAMED, read_table
+from hbench.formats.tables import COLUMNAR, ROW, SPREADSHEETS, UNNAMED, read_table
 from hbench.kinds.reading.names import listed, words_of
 from hbench.kinds.retrieval.own.timing import Array, Time, check_time, is_clock, is_time, time_of, unnamed_time
 
-SUFFIXES = (".npy", ".csv", ".tsv", ".txt", *SPREADSHEETS)
+SUFFIXES = (".npy", ".csv", ".tsv", ".txt", *SPREADSHEETS, *COLUMNAR)
 AXIS = re.compile(r"^((raw|lin|linear|user) )?((a|acc|accel|acceleration|accelerometer|g f) ?)?[xyz]\b(?! gyr)")
 NOT_MOTION = re.compile(r"\b(label|class|rating|trial|marker|trigger|event|stim|id|index|sample|unnamed)\b")
 NOT_TIME = re.compile(rf"{NOT_MOTION.pattern}|\b(count|counter|packet|position|distance|force|temp|temperature)\b")
