@@ -1,7 +1,6 @@
 """Placing captions in the signal space, so that a dot product is a caption's log-odds for a signal."""
 
 from collections.abc import Sequence
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -32,41 +31,52 @@ class Alignment:
         targets, groups = self._items[corpus.item_of_caption], corpus.group_of_item[corpus.item_of_caption]
         within_group = targets - mean_by(groups, targets)[groups]
 
-        self._members, predictions = [], []
-        for view, (penalty, centred) in with_progress(list(product(range(len(views)), RECIPES)), "Aligning"):
-            wanted = within_group if centred else targets
-            self._members.append((view, Ridge(views[view], wanted, penalty)))
-            predictions.append(_held_out(views[view], wanted, penalty, folds))
-        scores = np.concatenate([rivals @ (points[:, :, None] * self._space.metrics.T) for points in predictions], 2)
+        categories = np.eye(corpus.category_of_caption.max() + 1)[corpus.category_of_caption]
+        # One solve serves all of a view's regressions. The first view also guesses a caption's category.
+        wanted = np.hstack([*(within_group if centred else targets for _, centred in RECIPES), categories])
+        penalties = np.repeat([penalty for penalty, _ in RECIPES], targets.shape[1])
+        self._width = len(penalties)
+        penalties = np.r_[penalties, np.full(categories.shape[1], CATEGORY_PENALTY)]
+        self._ridges: list[Ridge] = []
+        held_out = []
+        for view in with_progress(views, "Aligning"):
+            columns = slice(self._width if self._ridges else None)
+            self._ridges.append(Ridge(view, wanted[:, columns], penalties[columns]))
+            held_out.append(_held_out(view, wanted[:, columns], penalties[columns], folds))
+        members, guesses = self._members(held_out)
+        scores = np.concatenate([rivals @ (points[:, :, None] * self._space.metrics.T) for points in members], 2)
         weights = stack(scores)
-        self._gains = weights.reshape(len(predictions), -1) @ self._space.metrics
+        self._gains = weights.reshape(len(members), -1) @ self._space.metrics
 
         # Some kinds of caption say more about a signal than others. A test caption's kind has to be guessed.
-        categories = np.eye(corpus.category_of_caption.max() + 1)[corpus.category_of_caption]
-        self._shares, self._category = categories.mean(axis=0), Ridge(views[0], categories, CATEGORY_PENALTY)
-        guesses = self._chances(_held_out(views[0], categories, CATEGORY_PENALTY, folds))
-        self._trust = stack((scores @ weights)[:, :, None] * guesses[:, None])
+        self._shares = categories.mean(axis=0)
+        self._trust = stack((scores @ weights)[:, :, None] * self._chances(guesses)[:, None])
 
     @property
     def parameters(self) -> int:
-        return int(self._category.weights.size + sum(ridge.weights.size for _, ridge in self._members))
+        return int(sum(ridge.size for ridge in self._ridges))
 
     def place_signals(self, descriptors: Floats) -> Floats:
         return np.asarray(np.c_[self._space(descriptors), np.ones(len(descriptors))])
 
     def place_texts(self, views: Sequence[Any]) -> Floats:
-        members = zip(self._members, self._gains, strict=True)
-        points = np.sum([ridge(views[view]) * gain for (view, ridge), gain in members], axis=0)
-        points *= (self._chances(self._category(views[0])) @ self._trust)[:, None]
+        members, guesses = self._members([ridge(view) for ridge, view in zip(self._ridges, views, strict=True)])
+        points = np.sum([member * gain for member, gain in zip(members, self._gains, strict=True)], axis=0)
+        points *= (self._chances(guesses) @ self._trust)[:, None]
         # A caption that suits many training signals says little about any one: charge it for them all.
         return np.asarray(np.c_[points, np.log(len(self._items)) - logsumexp(points @ self._items.T, axis=1)])
+
+    def _members(self, outputs: Sequence[Floats]) -> tuple[list[Floats], Floats]:
+        """The ridges' outputs as each regression's points, and the guesses of the category."""
+        members = [points for output in outputs for points in np.hsplit(output[:, : self._width], len(RECIPES))]
+        return members, outputs[0][:, self._width :]
 
     def _chances(self, deviations: Floats) -> Floats:
         return np.asarray(self._shares + deviations).clip(0, 1)
 
 
-def _held_out(inputs: Any, targets: Floats, penalty: float, folds: Sequence[tuple[Indices, Indices]]) -> Floats:
+def _held_out(inputs: Any, targets: Floats, penalties: Floats, folds: Sequence[tuple[Indices, Indices]]) -> Floats:
     predicted = np.empty_like(targets)
     for kept, held in folds:
-        predicted[held] = Ridge(inputs[kept], targets[kept], penalty)(inputs[held])
+        predicted[held] = Ridge(inputs[kept], targets[kept], penalties)(inputs[held])
     return predicted

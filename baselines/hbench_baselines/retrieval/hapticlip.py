@@ -18,7 +18,7 @@ class Hapticlip(ClassicRetrieval):
         super().__init__(seed)
         self._weights, self._device = encoder, device
         self.note = (
-            f"TaskData {encoder}. Designed by cross-validation on 127 of hapticcap-core's 159 signals; "
+            f"Frozen {encoder}. Designed by cross-validation on 127 of hapticcap-core's 159 signals; "
             "one variant was scored on the test folds."
         )
 

@@ -1,35 +1,99 @@
-"""Ridge regression from captions to points of the signal space."""
+"""Ridge regression from captions to points of the signal space.
+
+The conjugate gradients stop early and magnify rounding, so `classic`'s ranks depend on the order of every sum here.
+"""
 
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 
 from hbench_baselines.retrieval.descriptors import Floats
+from hbench_baselines.retrieval.sparse_product import WIDTH, Block, new_block, product
 
 STEPS = 15
 
 
 class Ridge:
-    """Conjugate gradients on all targets at once; scikit-learn solves a sparse problem target by target."""
+    """Conjugate gradients on many targets at once; scikit-learn solves a sparse problem target by target."""
 
-    def __init__(self, inputs: Any, targets: Floats, penalty: float) -> None:
-        residual = inputs.T @ (targets - targets.mean(axis=0)).astype(np.float32)
-        weights, direction, error = np.zeros_like(residual), residual.copy(), _dot(residual, residual)
-        for _ in range(STEPS):
-            fitted = inputs @ direction
-            curvature = inputs.T @ (fitted - fitted.mean(axis=0)) + penalty * direction
-            step = error / (_dot(direction, curvature) + 1e-20)
-            weights += step * direction
-            residual -= step * curvature
-            previous, error = error, _dot(residual, residual)
-            direction = residual + error / (previous + 1e-20) * direction
-        self.weights = weights.astype(np.float64)
-        self._offset = (inputs @ self.weights).mean(axis=0)
+    def __init__(self, inputs: Any, targets: Floats, penalties: ArrayLike) -> None:
+        """`penalties` is one number, or one for each column of `targets`."""
+        matrix = _Sparse(inputs) if sparse.issparse(inputs) else _Dense(inputs)
+        count = targets.shape[1]
+        columns = np.vstack([np.broadcast_to(penalties, count), targets - targets.mean(axis=0)])
+        blocks = np.hsplit(np.pad(columns, ((0, 0), (0, -count % WIDTH))), range(WIDTH, count, WIDTH))
+        solved = [_solve(matrix, block[1:].astype(np.float32), block[0].astype(np.float32)) for block in blocks]
+        self._weights, self._twins = np.hstack(solved)[:, :count].astype(np.float64), matrix.twins
+        self.size = inputs.shape[1] * count
+        self._offset = matrix.mean_row @ self._weights
 
     def __call__(self, inputs: Any) -> Floats:
         """How far each caption's signal is expected to lie from the mean one."""
-        return np.asarray(inputs @ self.weights - self._offset)
+        merged = inputs if self._twins is None else _renumbered(inputs, self._twins, len(self._weights))
+        return np.asarray(merged @ self._weights - self._offset)
 
 
-def _dot(left: Any, right: Any) -> Any:
-    return np.einsum("ij,ij->j", left, right)
+class _Dense:
+    twins = None
+
+    def __init__(self, inputs: NDArray[np.float32]) -> None:
+        self._inputs, self.mean_row = inputs, inputs.mean(axis=0, dtype=np.float64)
+
+    def times(self, weights: Block, out: Block) -> Block:
+        return np.matmul(self._inputs, weights, out=out)
+
+    def transposed_times(self, rows: Block, out: Block) -> Block:
+        return np.matmul(self._inputs.T, rows, out=out)
+
+    def sum_of_weights(self, weights: Block) -> Block:
+        return np.asarray(weights.sum(axis=0))
+
+
+class _Sparse:
+    """Most terms occur in just the same captions as some other. Such twins get equal weights, which are kept once."""
+
+    def __init__(self, inputs: sparse.csr_matrix) -> None:
+        columns = inputs.T.tocsr()
+        marks = columns @ np.random.default_rng(0).random(inputs.shape[0])
+        _, firsts, self.twins = np.unique(marks, return_index=True, return_inverse=True)
+        self._rows, self._columns = _renumbered(inputs, self.twins, len(firsts)), columns[firsts]
+        used = self.twins[marks != 0]
+        self._ones = sparse.csr_matrix((np.ones(len(used), np.float32), used, [0, len(used)]), (1, len(firsts)))
+        self.mean_row = self._columns @ np.full(inputs.shape[0], 1 / inputs.shape[0]) * np.bincount(self.twins)
+
+    def times(self, weights: Block, out: Block) -> Block:
+        return product(self._rows, weights, out)
+
+    def transposed_times(self, rows: Block, out: Block) -> Block:
+        return product(self._columns, rows, out)
+
+    def sum_of_weights(self, weights: Block) -> Block:
+        return np.asarray(product(self._ones, weights, new_block(1))[0])
+
+
+def _renumbered(inputs: sparse.csr_matrix, columns: NDArray[np.intp], count: int) -> sparse.csr_matrix:
+    return sparse.csr_matrix((inputs.data, columns[inputs.indices], inputs.indptr), (inputs.shape[0], count))
+
+
+def _solve(matrix: _Dense | _Sparse, targets: Block, penalties: Block) -> Block:
+    weights, residual, direction, curvature, scratch = (new_block(len(matrix.mean_row)) for _ in range(5))
+    fitted = new_block(len(targets))
+    direction += matrix.transposed_times(targets, residual)
+
+    def times(left: Block, right: Block) -> Block:
+        return np.multiply(left, right, out=scratch)
+
+    error = matrix.sum_of_weights(times(residual, residual))
+    for _ in range(STEPS):
+        fitted -= matrix.times(direction, fitted).mean(axis=0)
+        matrix.transposed_times(fitted, curvature)
+        curvature += times(penalties, direction)
+        step = error / (matrix.sum_of_weights(times(direction, curvature)) + 1e-20)
+        weights += times(step, direction)
+        residual -= times(step, curvature)
+        previous, error = error, matrix.sum_of_weights(times(residual, residual))
+        direction *= error / (previous + 1e-20)
+        direction += residual
+    return weights

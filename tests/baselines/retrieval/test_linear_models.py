@@ -4,17 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given, strategies as st
 from scipy import sparse
 from sklearn import linear_model
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_union
 
 from baselines.retrieval.toy_data import accuracy, odd_signals, scores, toy_pairs
 from hbench._util.errors import HbenchError
+from hbench_baselines.retrieval import words
 from hbench_baselines.retrieval.classic import ClassicRetrieval
 from hbench_baselines.retrieval.corpus import Corpus
 from hbench_baselines.retrieval.framework import HapticCapFramework
 from hbench_baselines.retrieval.framework.augmentation import augmented
 from hbench_baselines.retrieval.hapticlip import Hapticlip
 from hbench_baselines.retrieval.ridge import Ridge
+from hbench_baselines.retrieval.sparse_product import WIDTH, new_block, product
 from hbench_baselines.retrieval.stacking import line_ups, stack
 
 TRAIN, TEST = toy_pairs(4), toy_pairs(1, seed=1)
@@ -90,9 +95,35 @@ def test_inner_folds_keep_groups_and_copies_together():
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
 def test_ridge_equals_scikit_learns(form):
     random = np.random.default_rng(0)
-    inputs, targets = random.random((60, 8), dtype=np.float32), random.normal(3, size=(60, 3))
-    expected = linear_model.Ridge(2).fit(inputs, targets).predict(inputs) - targets.mean(axis=0)
-    np.testing.assert_allclose(Ridge(form(inputs), targets, 2)(form(inputs)), expected, atol=1e-4)
+    inputs, targets = random.random((60, 8), dtype=np.float32), random.normal(3, size=(60, 70))
+    inputs, penalties = np.c_[inputs, inputs[:, :2], 0 * inputs[:, :1]], random.uniform(1, 4, 70)
+    unseen = random.random((5, 11), dtype=np.float32)
+    expected = linear_model.Ridge(penalties).fit(inputs, targets).predict(unseen) - targets.mean(axis=0)
+    np.testing.assert_allclose(Ridge(form(inputs), targets, penalties)(form(unseen)), expected, atol=1e-4)
+
+
+@given(st.integers(0, 30), st.integers(1, 30), st.floats(0, 1))
+def test_the_sparse_product_equals_scipys(rows, columns, density):
+    random = np.random.default_rng(rows)
+    matrix = sparse.random(rows, columns, density, "csr", np.float32, random)
+    dense = random.random((columns, WIDTH), dtype=np.float32)
+    np.testing.assert_allclose(product(matrix, dense, new_block(rows) + 1), matrix @ dense, rtol=1e-6)
+    with pytest.raises(ValueError, match="do not multiply"):
+        product(matrix, dense[1:], new_block(rows))
+
+
+@pytest.mark.parametrize("most", [40, 30_000])
+def test_tf_idf_equals_scikit_learns(most, monkeypatch):
+    monkeypatch.setattr(words, "MOST_TERMS", most)
+    known, new = [*TEXTS, "", "A  buzz,\ta BUZZ buzzing", "振動 é"], ["", "unheard-of", "so slow, so SLOW"]
+    shared = {"sublinear_tf": True, "dtype": np.float32, "max_features": most}
+    theirs = make_union(
+        TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]", **shared),
+        TfidfVectorizer(ngram_range=(3, 5), analyzer="char_wb", **shared),
+    )
+    ours = words.Words(known)
+    for found, expected in ((ours.training, theirs.fit_transform(known)), (ours(new), theirs.transform(new))):
+        np.testing.assert_allclose(found.toarray(), expected.toarray() * 0.5**0.5, rtol=1e-6)
 
 
 def test_stacking_finds_the_member_that_knows_and_its_scale():
