@@ -10,8 +10,10 @@ if TYPE_CHECKING:
     from hbench.core.registry import BuiltIn as BuiltIn
     from hbench.core.results import Result as Result
     from hbench.core.task import Task as Task
+    from hbench.formats.images import read_image as read_image
     from hbench.models.origins import probe as probe
     from hbench.runs.evaluation import evaluate as evaluate, resume as resume
+    from hbench.runs.fitting import fit as fit
     from hbench.runs.run import Run as Run, load_run as load_run
 else:
     __all__, __getattr__ = lazy_names(__file__)

@@ -39,7 +39,7 @@ def _facts(row: Row) -> tuple[Any, ...]:
     result = row.result
     return (
         *(row.submission.name, row.submission.id, result.task, result.version, result.digest, result.track),
-        *(*row.division, row.entry.external),
+        *(*row.division[:3], row.entry.external),
         *(row.status or "not checked", *(row.ranks or (None, None)), row.unranked, row.above_chance),
         *(result.seeds, result.units, row.entry.facts.seconds, row.parameters, row.note, result.media_digest),
     )

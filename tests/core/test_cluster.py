@@ -17,20 +17,21 @@ class Model:
         self.marks = Path(marks)
 
     def fit(self, X, y):
+        self.shift = np.random.rand()
         (self.marks / f"worker-{os.getpid()}").touch()
         if (self.marks / "armed").exists() and len(list(self.marks.glob("worker-*"))) == 2:
             (self.marks / "armed").rename(self.marks / "fired")
             os.kill(os.getpid(), signal.SIGKILL)
 
     def predict(self, X):
-        return (X[:, 2, 45] + np.random.rand(len(X))) > cluster_helper.THRESHOLD
+        return X[:, 2, 45] + self.shift > cluster_helper.THRESHOLD
 
 model = Model
 """
 
 
 def test_two_workers_give_the_local_predictions_without_the_users_folder_though_one_is_killed(tmp_path, monkeypatch):
-    from hbench.runs.workers import Workers
+    from hbench.runs.workers import Crew
 
     folder, marks = tmp_path / "code", tmp_path / "marks"
     for made in (folder, marks):
@@ -42,13 +43,13 @@ def test_two_workers_give_the_local_predictions_without_the_users_folder_though_
     with LocalCluster(host="127.0.0.1", dashboard_address=None, **workers) as cluster:
         local = hbench.evaluate(folder / "remote.py", **options)
         (marks / f"worker-{os.getpid()}").rename(marks / "armed")
-        send = Workers.run
+        send = Crew.run
 
         def hide_folder_and_send(*arguments):
             folder.rename(tmp_path / "hidden")
             return send(*arguments)
 
-        monkeypatch.setattr(Workers, "run", hide_folder_and_send)
+        monkeypatch.setattr(Crew, "run", hide_folder_and_send)
         remote = hbench.evaluate(folder / "remote.py", cluster=cluster.scheduler_address, **options)
     assert (marks / "fired").exists() and not Path(marks, f"worker-{os.getpid()}").exists()
     assert remote.predictions("demo-eeg").equals(local.predictions("demo-eeg"))

@@ -112,5 +112,5 @@ def test_listings_name_sizes_licences_and_whether_data_is_at_hand(cli, empty_hom
     cli("data", "prepare", "demo-eeg")
     assert listed()["demo-eeg"]["data"] == "at hand"
     [row] = [line for line in cli("tasks").splitlines() if line.startswith("hapticcap-core ")]
-    assert all(fact in row for fact in ("159 signals, 6,192 captions", "3.2", "CC BY 4.0", "to fetch"))
+    assert all(fact in row for fact in ("159 signals, 6,192 captions", "3.8", "CC BY 4.0", "to fetch"))
     assert "open_clip:ARCH/WEIGHTS" in cli("models")

@@ -7,6 +7,7 @@ import pytest
 
 PROGRAM = """
 import ctypes, os, sys
+from hbench._util import lifeline
 from hbench.cli import supervisor
 supervisor.FORK_IS_SAFE = sys.argv[1] == "fork"
 print("started", flush=True)
@@ -22,7 +23,7 @@ exec(sys.argv[2])
     ("ending", "status", "words"),
     [
         ("sys.exit(3)", 3, ()),
-        ("supervisor.leave_hint('Resume it.'); ctypes.string_at(0)", 139, ("ended by SIGSEGV", "Resume it.")),
+        ("lifeline.leave_hint('Resume it.'); ctypes.string_at(0)", 139, ("ended by SIGSEGV", "Resume it.")),
     ],
 )
 def test_the_child_has_the_streams_and_the_parent_reports_its_end(way, starts, ending, status, words):

@@ -94,12 +94,12 @@ def test_with_a_report_only_what_it_passed_is_ranked(submitted):
     assert [s.submission.name for s in ranking.standings if s.ranks] == ["passed"]
 
 
-def test_reading_and_ranking_import_no_data_library(submitted):
+def test_reading_and_ranking_import_no_media_or_network_library(submitted):
     submitted("good")
     code = (
         "import sys, pathlib; from hbench.submissions import reading, standings\n"
         "print(len(standings.standings(reading.read_submissions(pathlib.Path('submissions')), [])))\n"
-        "print(*{'torch', 'polars', 'requests'} & set(sys.modules))"
+        "print(*{'torch', 'PIL', 'requests', 'ranx'} & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True, cwd=Path.cwd())
     assert done.stdout.split() == ["2"]

@@ -302,8 +302,8 @@ def test_impossible_results_are_refused_without_recomputing(submitted, run, path
 @pytest.mark.parametrize(
     ("run", "mode", "change", "message"),
     [
-        ("eeg", "supervised", None, "Only touch"),
-        ("retrieval", "supervised", None, "Only touch"),
+        ("eeg", "supervised", None, "in the mode supervised"),
+        ("retrieval", "supervised", None, "in the mode supervised"),
         ("touch", "trained", lambda key: key.drop("text"), "no descriptions"),
         ("touch", "supervised", lambda key: key.with_columns(pl.col("^fold.*$").replace("train", "test")), "no train"),
     ],

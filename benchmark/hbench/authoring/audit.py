@@ -5,6 +5,7 @@ from pathlib import Path
 from hbench._util.documents import Document
 from hbench._util.errors import UnavailableError
 from hbench._util.progress import say
+from hbench.authoring.resolution import resolutions
 from hbench.core.manifest import Finding
 from hbench.core.task import AnswerKey, Task
 from hbench.data.store import load_key
@@ -26,6 +27,8 @@ class Audit(Document, kw_only=True, frozen=True):
     """None where the media were not at hand."""
     counts: dict[str, int]
     chance: dict[str, dict[str, float]]
+    resolution: dict[str, float]
+    """By track, the smallest difference in the ranking metric that it can detect."""
     leaks: int
     unsettled: list[str]
     """The topics of findings that may be leaks, though no check can say so."""
@@ -35,10 +38,18 @@ class Audit(Document, kw_only=True, frozen=True):
         name = f"{self.task} v{self.version}" + (" (synthetic)" if self.synthetic else "")
         sizes = ", ".join(f"{count:,} {unit}" for unit, count in self.counts.items())
         metrics = list(next(iter(self.chance.values())))
-        levels = [[track, *(f"{level:.2%}" for level in row.values())] for track, row in self.chance.items()]
+        resolved = {track: f"{100 * difference:.1f} points" for track, difference in self.resolution.items()}
+        levels = [
+            [track, *(f"{level:.2%}" for level in row.values()), resolved.get(track, "too few units")]
+            for track, row in self.chance.items()
+        ]
+        method = (
+            f"Resolves: the smallest difference in {metrics[0]} between two unrelated models that a paired test "
+            "finds four times in five."
+        )
         rows = [[finding.topic + (" LEAK" if finding.leak else ""), finding.text] for finding in self.findings]
         return [
-            Table(f"{name}: {sizes}", ["Chance on", *metrics], levels),
+            Table(f"{name}: {sizes}", ["Chance on", *metrics, "Resolves"], levels, [method]),
             Table("Findings", ["Topic", "Finding"], rows, [self.verdict()]),
         ]
 
@@ -78,6 +89,7 @@ def audit_task(task: Task, source: Path | None = None) -> Audit:
         media_digest=media_digest,
         counts=kind.sizes(key),
         chance=chance,
+        resolution=resolutions(key),
         leaks=sum(finding.leak for finding in findings),
         unsettled=list(dict.fromkeys(unsettled)),
         findings=findings,

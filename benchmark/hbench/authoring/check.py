@@ -46,7 +46,7 @@ def _first_to_pass(model: Model, offered: list[Task]) -> str:
 
 
 def _try(model: Model, task: Task) -> str:
-    evaluation = plan_evaluation(model, [task], tracks=(), seeds=1, zero_shot=False)
+    evaluation = plan_evaluation(model, [task])
     jobs, crew = evaluation.jobs()[:FOLDS], Crew(Workers(), model, evaluation.data)
     records = {job.name: record for job, record in isolated_jobs(crew, jobs, {})}
     first, [(_, again)] = records[jobs[0].name], crew.run(jobs[:1])

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from hbench._util.documents import write_document
 from hbench._util.errors import HbenchError, UnavailableError
 from hbench.authoring.audit import audit_task, chance_levels
+from hbench.authoring.resolution import resolutions
 from hbench.core.manifest import Manifest
 from hbench.core.task import AnswerKey, Task
 from hbench.data.digests import key_digest
@@ -19,7 +20,12 @@ from hbench.own.loading import OwnImporter, manifest_path
 def measured_manifest(key: AnswerKey, media_digest: str | None) -> Manifest:
     counts = find_kind(key.manifest.kind).sizes(key)
     return replace(
-        key.manifest, key_digest=key.digest, media_digest=media_digest, counts=counts, chance=chance_levels(key)
+        key.manifest,
+        key_digest=key.digest,
+        media_digest=media_digest,
+        counts=counts,
+        chance=chance_levels(key),
+        resolution=resolutions(key),
     )
 
 

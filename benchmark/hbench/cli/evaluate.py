@@ -23,6 +23,13 @@ def evaluate(
     settings: options.Settings = None,
     seeds: Annotated[int, typer.Option(metavar="N", help="Average over the seeds 0 to N-1.")] = 1,
     zero_shot: Annotated[bool, typer.Option("--zero-shot", help="Skip `fit`.")] = False,
+    train_on: Annotated[str | None, typer.Option(metavar="TASK", help="Fit once on all of this task instead.")] = None,
+    prompt: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[TRACK=]TEXT", help="In place of a touch task's, with {} for the class. May be repeated."
+        ),
+    ] = None,
     device: options.Device = None,
     jobs: options.Jobs = 1,
     cluster: options.Cluster = None,
@@ -31,7 +38,7 @@ def evaluate(
     json: options.Json = False,
 ) -> None:
     """Run a model and score it. By default, on each core task that it fits."""
-    if resume and any((model, task, suite, track, settings, seeds != 1, zero_shot, device)):
+    if resume and any((model, task, suite, track, settings, seeds != 1, zero_shot, train_on, prompt, device)):
         raise HbenchError(
             "--resume finishes a run as it was planned. Give it only --jobs, --cluster, --metric or --json."
         )
@@ -52,9 +59,31 @@ def evaluate(
                 settings=options.parse_settings(settings),
                 seeds=seeds,
                 zero_shot=zero_shot,
+                train_on=train_on,
+                prompts=prompt or (),
                 device=device,
                 jobs=jobs,
                 cluster=cluster,
                 out=out,
             )
     options.show_run(run, json)
+
+
+@app.command()
+def fit(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help=options.MODEL_HELP)],
+    task: options.TaskName,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A new file, which Python's pickle.load reads.")],
+    track: Annotated[str | None, typer.Option(help="Whose classes it learns. By default, the task's first.")] = None,
+    settings: options.Settings = None,
+    device: options.Device = None,
+) -> None:
+    """Fit a model on all of a task, and save it for your own use."""
+    from hbench.runs import fitting
+
+    if out.exists():
+        raise HbenchError(f"{out} exists already. Choose another name with --out.")
+    with options.quiet_stdout():
+        fitted = fitting.fit(model, task, track=track, settings=options.parse_settings(settings), device=device)
+    fitting.save(fitted, out)
+    print(f"Wrote {out}. It is a pickle, so load only your own, where the model's code can be imported.")

@@ -36,6 +36,9 @@ def score(
     transductive: Annotated[
         bool, typer.Option("--transductive", help="An answer depended on other test items.")
     ] = False,
+    train_on: Annotated[
+        str | None, typer.Option(metavar="TASK", help="The task that it was fitted on instead.")
+    ] = None,
     out: options.RunsFolder = Path("runs"),
     json: options.Json = False,
 ) -> None:
@@ -43,6 +46,13 @@ def score(
     from hbench.exchange.external_run import score_file
 
     run = score_file(
-        find_task(task), file, name=name, tracks=track or (), mode=mode, transductive=transductive, out=out
+        find_task(task),
+        file,
+        name=name,
+        tracks=track or (),
+        mode=mode,
+        transductive=transductive,
+        source=find_task(train_on) if train_on else None,
+        out=out,
     )
     options.show_run(run, json)

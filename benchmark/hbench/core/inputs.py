@@ -6,6 +6,8 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,6 +32,13 @@ class Signal:
     def of(cls, samples: ArrayLike, rate: int) -> Signal:
         array = np.array(samples, dtype=np.float32)
         return cls(array.view, rate, hashlib.sha256(b"%d:" % rate + array.tobytes()).hexdigest())
+
+    @classmethod
+    def read(cls, path: str | PathLike[str]) -> Signal:
+        """An audio file, as a model gets it."""
+        from hbench.formats.audio import decode_audio
+
+        return cls.of(*decode_audio(Path(path).read_bytes(), str(path)))
 
     @cached_property
     def samples(self) -> NDArray[np.float32]:

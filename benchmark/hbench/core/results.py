@@ -9,8 +9,9 @@ from hbench._util.errors import HbenchError
 from hbench.core.data_version import DataVersion
 
 Details = TypeVar("Details")
-Mode = Literal["zero-shot", "trained", "supervised"]
-"""`supervised` models saw class labels where the task gives only descriptions. They are reference lines."""
+Mode = Literal["zero-shot", "trained", "supervised", "transfer"]
+"""`supervised` models saw class labels where the task gives only descriptions. They are reference lines.
+`transfer` models were fitted once, on another task."""
 
 
 class Estimate(Record, kw_only=True, frozen=True):
@@ -45,6 +46,17 @@ class UnitConfusions(Record, kw_only=True, frozen=True, tag="confusions"):
 PerUnit = UnitScores | UnitConfusions
 
 
+class Conditions(Record, kw_only=True, frozen=True, omit_defaults=True):
+    """Where a run departs from the task's own training or prompts."""
+
+    source: str | None = None
+    """The task that the model was fitted on."""
+    left_out: int = 0
+    """How many of that task's items this one has too. They did not train."""
+    prompts: dict[str, list[str]] = field(default_factory=dict)
+    """By track, in place of the task's."""
+
+
 class Result(Record, kw_only=True, frozen=True):
     task: str
     version: int
@@ -53,6 +65,7 @@ class Result(Record, kw_only=True, frozen=True):
     kind: str
     track: str
     mode: Mode
+    conditions: Conditions = Conditions()
     transductive: bool = False
     synthetic: bool = False
     seeds: int
@@ -76,6 +89,14 @@ class Result(Record, kw_only=True, frozen=True):
             return convert(self.details, shape)
         except ValidationError as error:
             raise HbenchError(f"The details of {self.task} were edited: {error}. Make the result again.") from None
+
+    @property
+    def source(self) -> str | None:
+        return self.conditions.source
+
+    @property
+    def mode_label(self) -> str:
+        return f"transfer from {self.source}" if self.source else self.mode
 
     @property
     def data(self) -> DataVersion:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from hbench._util.documents import write_document
 from hbench._util.errors import HbenchError
 from hbench._util.progress import say
-from hbench.core.results import Mode
+from hbench.core.results import Conditions, Mode
 from hbench.core.task import Task
 from hbench.data.location import is_prepared
 from hbench.data.store import load_key
@@ -19,7 +19,7 @@ from hbench.kinds import find_kind, load_task_data
 from hbench.kinds.scoring import score_predictions
 from hbench.runs.folder import RunFolder
 from hbench.runs.provenance import provenance
-from hbench.runs.records import ModelFacts, Plan, PlannedTask, RunRecord, Scores
+from hbench.runs.records import ModelFacts, Plan, PlannedTask, RunRecord, Scores, TaskReference
 from hbench.runs.run import Run, load_run
 
 
@@ -31,18 +31,22 @@ def score_file(
     tracks: Sequence[str] = (),
     mode: Mode = "trained",
     transductive: bool = False,
+    source: Task | None = None,
     out: Path = Path("runs"),
 ) -> Run:
     """Nothing is written unless the whole file scores."""
     manifest = task.manifest
     kind, key = find_kind(manifest.kind), load_key(task)
+    mode = "transfer" if source else mode
     translator = kind.translator(key)
     rows = translator.read(file)
     # Where the media is not pinned, the export was made of the files that are prepared here.
     media_digest = manifest.media_digest or (load_task_data(task).media_digest if is_prepared(task) else None)
     try:
         predictions = translator.translate(rows, tracks)
-        results = score_predictions(key, predictions, mode, transductive, media_digest)
+        results = score_predictions(
+            key, predictions, mode, transductive, media_digest, (), Conditions(source=source.name if source else None)
+        )
     except HbenchError as error:
         raise HbenchError(f"{file}: {error}") from None
     if "supervised" in kind.modes and mode == "trained":
@@ -55,6 +59,15 @@ def score_file(
         media_digest=media_digest,
         tracks=[result.track for result in results],
         mode=mode,
+        source=TaskReference(
+            name=source.name,
+            reference=source.reference,
+            version=source.manifest.version,
+            digest=load_key(source).digest,
+            media_digest=None,
+        )
+        if source
+        else None,
     )
     plan = Plan(
         model=name or file.stem,
@@ -76,6 +89,7 @@ def score_file(
         mode,
         *(["--transductive"] if transductive else []),
     ]
+    words += ["--train-on", source.reference] if source else []
     command = shlex.join([*words, *(word for track in tracks for word in ("--track", track))])
     # This machine only scored, so its hardware and libraries would misdescribe the model.
     origin = replace(provenance(command), hardware={}, versions={"hbench": plan.hbench})

@@ -2,6 +2,8 @@
 
 import struct
 from io import BytesIO
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,11 @@ DAMAGED = (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, A
 """What Pillow's decoders raise."""
 SUBFILE_TYPE, BITS, PHOTOMETRIC, MP_ENTRIES = 254, 258, 262, 0xB002
 PREVIEW_OR_MASK = 0b101
+
+
+def read_image(path: str | PathLike[str]) -> Image.Image:
+    """An image file, as a model gets it."""
+    return decode_image(Path(path).read_bytes(), str(path))
 
 
 def decode_image(data: bytes, name: str) -> Image.Image:

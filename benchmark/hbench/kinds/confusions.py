@@ -48,6 +48,19 @@ class ClassProtocol(Protocol):
         units = count_confusions(scored, self.track, self.pooled)
         return units, self.details(key, scored, units)
 
+    def guesses(
+        self, key: AnswerKey, metric: Metric[Any], random: np.random.RandomState, count: int
+    ) -> list[UnitConfusions]:
+        """The frames of one object look alike, so a pooled track gets one guess for all of them."""
+        expected, classes = self.expected(key), pl.Series(self.track.classes)
+        alike = (
+            expected.select(pl.struct(self.track.unit, "truth") if self.pooled else "id").to_series().rank("dense") - 1
+        )
+        drawn = (classes.gather(random.randint(len(classes), size=len(alike))[alike.to_numpy()]) for _ in range(count))
+        return [
+            count_confusions(expected.with_columns(seed=0, prediction=one), self.track, self.pooled) for one in drawn
+        ]
+
     def details(self, key: AnswerKey, scored: pl.DataFrame, units: UnitConfusions) -> ClassDetails:
         return class_details(units)
 

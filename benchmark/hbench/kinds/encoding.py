@@ -156,7 +156,7 @@ def unless_random(
 
     def is_guessing() -> bool:
         before.restore()
-        return same(output, ask(backwards))
+        return np.array_equal(np.asarray(output), np.asarray(ask(backwards)))
 
     if Generators.now() != before and not same(output, ask(forwards)) and not is_guessing():
         raise ModelError(

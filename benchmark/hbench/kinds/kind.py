@@ -18,6 +18,7 @@ from hbench.data.folds import fold_names, side
 from hbench.data.store import TaskData
 from hbench.kinds.protocol import Protocol
 from hbench.kinds.reading.dataset import Reader
+from hbench.kinds.trainer import Trainer
 from hbench.metrics.catalog import declared_metrics
 from hbench.metrics.metric import Metric
 from hbench.models.guard import Guarded
@@ -122,6 +123,11 @@ class Kind(ABC):
     def reader(self) -> Reader[Any]:
         """Of a task.toml and a lab's files."""
         raise HbenchError(f"Tasks of the kind {self.name} cannot be made from a task.toml. Ship one as a package.")
+
+    def trainer(self, source: TaskData, target: TaskData) -> Trainer:
+        raise HbenchError(
+            f"No model can be fitted on the whole of a task of the kind {self.name}. Evaluate it by folds."
+        )
 
     def audit_key(self, key: AnswerKey) -> Iterable[Finding]:
         return ()

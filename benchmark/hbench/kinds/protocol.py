@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import polars as pl
+from numpy.random import RandomState
 
 from hbench._util.errors import HbenchError
 from hbench.core.manifest import Manifest, Track
@@ -88,6 +89,10 @@ class Protocol(ABC):
         self, key: AnswerKey, predictions: pl.DataFrame, metrics: Sequence[Metric[Any]]
     ) -> tuple[PerUnit, Mapping[str, object]]:
         """Per-unit statistics, and details. It sees no model, and refuses predictions that are not the track's."""
+
+    def guesses(self, key: AnswerKey, metric: Metric[Any], random: RandomState, count: int) -> Sequence[PerUnit]:
+        """The statistics of some models that know nothing, from which the audit tells what the track can resolve."""
+        return []
 
     def rankings(self, key: AnswerKey, predictions: pl.DataFrame) -> tuple[Scored, Scored]:
         """One seed's predictions as ranx takes them: the relevant documents, and the scored ones."""

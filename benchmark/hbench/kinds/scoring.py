@@ -7,8 +7,9 @@ import polars as pl
 from msgspec.structs import replace
 
 from hbench._util.errors import HbenchError, some_of, unknown_name
+from hbench._util.wording import counted
 from hbench.core.manifest import Track
-from hbench.core.results import Mode, Result, UnitConfusions, UnitScores
+from hbench.core.results import Conditions, Mode, Result, UnitConfusions, UnitScores
 from hbench.core.task import AnswerKey
 from hbench.kinds import find_kind
 from hbench.kinds.kind import Kind
@@ -26,10 +27,13 @@ def score_predictions(
     transductive: bool = False,
     media_digest: str | None = None,
     metrics: Sequence[str] = (),
+    conditions: Conditions = Conditions(),  # noqa: B008 (frozen)
 ) -> list[Result]:
     """One result for each track in `predictions`, with the kind's metrics and then those named."""
     manifest, kind = key.manifest, find_kind(key.manifest.kind)
-    if reason := kind.impossible_mode(mode, key):
+    if (mode == "transfer") != bool(conditions.source):
+        raise HbenchError("The mode transfer goes with the task that the model was fitted on. Name it with --train-on.")
+    if reason := mode != "transfer" and kind.impossible_mode(mode, key):
         raise HbenchError(
             f"The mode cannot be {mode}: {reason}. Evaluate again, or give `hbench score` another --mode."
         )
@@ -54,6 +58,7 @@ def score_predictions(
             kind=kind.name,
             track=name,
             mode=mode,
+            conditions=conditions,
             transductive=transductive,
             synthetic=manifest.synthetic,
             seeds=seeds,
@@ -76,7 +81,9 @@ def with_metrics(
     first = results[0]
     if {metric.name for metric in _metrics(find_kind(first.kind), names)} & set(names) <= first.metrics.keys():
         return results
-    return score_predictions(*record(), first.mode, first.transductive, first.media_digest, [*first.metrics, *names])
+    return score_predictions(
+        *record(), first.mode, first.transductive, first.media_digest, [*first.metrics, *names], first.conditions
+    )
 
 
 def score_blind(key: AnswerKey) -> list[Result]:
@@ -123,6 +130,13 @@ def judged(result: Result) -> Result:
 def _notes(result: Result) -> Iterator[str]:
     units, name = result.per_unit, result.ranking_metric
     score = result.metrics[name]
+    if result.source:
+        shared = result.conditions.left_out
+        yield f"Fitted on all of {result.source}" + (
+            f", less {counted(shared, 'item')} that this task has too." if shared else "."
+        )
+    if prompts := result.conditions.prompts.get(result.track):
+        yield f"Never ranked, because the prompts are not the task's: {some_of(map(repr, prompts))}."
     if score.low is None:
         yield (
             f"Too few independent units for an interval or any test. That takes {FEWEST_UNITS} subjects or groups, "

@@ -43,11 +43,9 @@ def ranx_metric(name: str) -> RankMetric:
 
     def chance(ranks: Ranks) -> Array:
         """The mean of seeded random rankings, since few of these have a formula."""
-        random, sizes = np.random.RandomState(0), np.c_[ranks.relevant, ranks.gallery]
-        draws = np.tile(sizes, (-(-RANDOM_RANKINGS // len(sizes)), 1))
-        drawn = ((count, np.sort(random.permutation(gallery)[:count]) + 1) for count, gallery in draws)
-        values = _of_lists(name, [(count, *hits[hits <= depth]) for count, hits in drawn])
-        return np.asarray(values.reshape(-1, len(sizes)).mean(axis=0))
+        repeats = -(-RANDOM_RANKINGS // len(ranks.relevant))
+        drawn = Ranks.drawn(np.tile(ranks.relevant, repeats), np.tile(ranks.gallery, repeats), np.random.RandomState(0))
+        return np.asarray(score(drawn).reshape(repeats, -1).mean(axis=0))
 
     family, _, cutoff = name.partition("@")
     depth = int(cutoff) if cutoff and family != "r-precision" else np.inf

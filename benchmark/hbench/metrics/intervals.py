@@ -141,9 +141,9 @@ def _pooled_jackknife(units: UnitConfusions, metric: Metric[Any]) -> Jackknife:
         return Jackknife(float(rates.mean()), ())
     # A class whose only unit is left out keeps its recall, so that no replicate loses a class.
     shifts = np.where(left > 0, (all_hits[stratum] - hits) / np.maximum(left, 1) - rates[stratum], 0)
-    # A stratum is at least as uncertain as if it had one more unit that is all right, and one that is all wrong.
+    # A stratum is at least as uncertain as if its units agreed, and one more went the other way.
     effective = all_trials**2 / np.bincount(stratum, trials**2)
-    lacking = np.maximum(1 / (effective * (effective + 2)) - np.bincount(stratum, shifts**2), 0)
+    lacking = np.maximum(1 / (effective * (effective + 1)) - np.bincount(stratum, shifts**2), 0)
     deviations = _deviations(np.bincount(unit, shifts) / len(rates))
     return Jackknife(float(rates.mean()), (deviations,), float(lacking.sum()) / len(rates) ** 2)
 

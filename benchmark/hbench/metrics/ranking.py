@@ -26,6 +26,12 @@ class Ranks:
     gallery: Integers
     """For each query, how many documents are relevant, and how many it ranks."""
 
+    @classmethod
+    def drawn(cls, relevant: Integers, gallery: Integers, random: np.random.RandomState) -> "Ranks":
+        """Of a random ranking for each query."""
+        ranks = [np.sort(random.permutation(size)[:count]) + 1 for count, size in zip(relevant, gallery, strict=True)]
+        return cls(np.repeat(np.arange(len(relevant)), relevant), np.concatenate(ranks), relevant, gallery)
+
     @property
     def are_whole(self) -> bool:
         return len(self.rank) == int(self.relevant.sum())

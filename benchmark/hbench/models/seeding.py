@@ -69,6 +69,8 @@ class Generators(NamedTuple):
             cpu, *gpus = (torch.frombuffer(bytearray(state), dtype=torch.uint8) for state in self.torch)
             torch.set_rng_state(cpu)
             torch.cuda.set_rng_state_all(gpus)
+        elif late := sys.modules.get("torch"):
+            late.manual_seed(_LateTorch.seed)
 
 
 @contextmanager

@@ -142,5 +142,5 @@ def _pinned(manifest: Manifest, path: Path) -> Manifest:
         )
     if manifest.version > frozen.version:
         return manifest
-    measured = ("key_digest", "media_digest", "folds", "counts", "chance", "audit", "references", "hub")
+    measured = ("key_digest", "media_digest", "folds", "counts", "chance", "resolution", "audit", "references", "hub")
     return replace(manifest, **{name: getattr(frozen, name) for name in measured})

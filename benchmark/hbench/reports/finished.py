@@ -13,7 +13,7 @@ from hbench.kinds.finished import Analysis, FinishedTask, Refit
 from hbench.models.seeding import borrowed_generators
 from hbench.runs.evaluation import unchanged_evaluation
 from hbench.runs.folder import RunFolder
-from hbench.runs.jobs import jobs_of, run_job
+from hbench.runs.jobs import run_job
 from hbench.runs.run import Run
 
 
@@ -52,13 +52,13 @@ def _refitter(run: Run, task: str) -> Refit:
         evaluation = unchanged_evaluation(RunFolder(run.path))
     except HbenchError as error:
         raise HbenchError(f"--refits trains the model again, and cannot. {error}") from None
-    model, data = evaluation.model, evaluation.data[task]
+    model, data = evaluation.model, evaluation.data[run.planned(task).reference]
 
     def refit(table: pl.DataFrame, track: str) -> pl.DataFrame:
         changed = replace(data, key=replace(data.key, table=table))
         planned = msgspec.structs.replace(run.planned(task), tracks=[track])
         with borrowed_generators():
-            jobs = jobs_of(model, evaluation.tasks[task], planned, changed.key, run.plan.seeds)
-            return pl.concat(pl.DataFrame(run_job(job, changed, model.fresh).predictions) for job in jobs)
+            tasks, jobs = evaluation.data | {planned.reference: changed}, evaluation.jobs_on(planned)
+            return pl.concat(pl.DataFrame(run_job(job, tasks, model.fresh).predictions) for job in jobs)
 
     return refit

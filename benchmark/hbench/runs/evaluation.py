@@ -15,9 +15,10 @@ from hbench.metrics.catalog import find_metric
 from hbench.models.seeding import borrowed_generators
 from hbench.models.settings import Settings
 from hbench.own.loading import find_task
+from hbench.runs.departures import Prompts
 from hbench.runs.execution import complete
 from hbench.runs.folder import RunFolder
-from hbench.runs.identity import RunIdentity
+from hbench.runs.identity import Asked, RunIdentity
 from hbench.runs.planning import Evaluation, TaskLike, choose_tasks, command_for, plan_evaluation
 from hbench.runs.provenance import provenance
 from hbench.runs.records import RunRecord
@@ -35,6 +36,8 @@ def evaluate(
     settings: Mapping[str, Any] | None = None,
     seeds: int = 1,
     zero_shot: bool = False,
+    train_on: TaskLike | None = None,
+    prompts: Prompts = (),
     device: str | None = None,
     jobs: int = 1,
     cluster: str | None = None,
@@ -44,8 +47,9 @@ def evaluate(
     """Run a model on tasks and score it, in a new folder under `out`.
 
     `model` is anything that the command line takes, or a live class, function or object. With no task or suite,
-    it runs on each `core` task that it fits. `metrics` names further ones, such as any of ranx's. With `reuse`, a
-    run under `out` of the same code, files, arguments and data is finished or returned instead.
+    it runs on each `core` task that it fits. With `train_on`, it is fitted once on all of that task instead of
+    on each fold. `prompts` replace a touch task's own. `metrics` names further ones, such as any of ranx's.
+    With `reuse`, a run under `out` of the same code, files, arguments and data is finished or returned instead.
     """
     workers = Workers(jobs, cluster)
     references = [tasks] if isinstance(tasks, str | PathLike | Task) else tasks
@@ -53,7 +57,12 @@ def evaluate(
     further = [find_metric(name).name for name in ([metrics] if isinstance(metrics, str) else metrics)]
     with borrowed_generators():
         candidate = find_model(model, Settings(settings or {}), device)
-        evaluation = plan_evaluation(candidate, choose_tasks(candidate, references, suite), requests, seeds, zero_shot)
+        source, chosen = find_task(train_on) if train_on else None, choose_tasks(candidate, references, suite)
+        if source and not references:
+            chosen = [
+                task for task in chosen if task.manifest.kind == source.manifest.kind and task != source
+            ] or chosen
+        evaluation = plan_evaluation(candidate, chosen, requests, seeds, zero_shot, source, prompts)
         folder = evaluation.identity().same_run_in(Path(out)) if reuse else None
         if folder is None:
             record = RunRecord(plan=evaluation.plan, provenance=provenance(command_for(evaluation.plan, requests)))
@@ -83,7 +92,9 @@ def has_finished(
     found = find_task(task)
     data = load_task_data(found).version if is_prepared(found) else found.manifest.pinned
     names = [protocol.track.name for protocol in find_kind(found.manifest.kind).chosen_tracks(found.manifest, tracks)]
-    folder = RunIdentity.of(find_model(model, Settings(settings), device), 1, False, [(data, names)]).same_run_in(out)
+    folder = RunIdentity.of(
+        find_model(model, Settings(settings), device), 1, False, [Asked(found.name, names, None, {})], [data]
+    ).same_run_in(out)
     return folder is not None and folder.scores.exists()
 
 
@@ -95,7 +106,7 @@ def unchanged_evaluation(folder: RunFolder) -> Evaluation:
             "The run is of a live object or of outside predictions, so its model is not to be had. Start a new run."
         )
     model = find_model(plan.reference, Settings.load(plan.settings, folder.arrays), plan.device)
-    tasks = {planned.name: find_task(planned.reference) for planned in plan.tasks}
+    tasks = {task.reference: find_task(task.reference) for task in plan.references}
     evaluation = Evaluation(plan, model, tasks, {name: load_task_data(task) for name, task in tasks.items()})
     if change := evaluation.identity().change_since(folder, plan):
         raise HbenchError(

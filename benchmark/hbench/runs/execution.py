@@ -26,7 +26,7 @@ def complete(folder: RunFolder, evaluation: Evaluation, workers: Workers) -> Non
         if folder.scores.exists():
             return
         jobs, records = evaluation.jobs(), folder.finished_jobs()
-        say(f"Running {plan.model} on {', '.join(evaluation.tasks)} in {folder.path}")
+        say(f"Running {plan.model} on {', '.join(task.name for task in plan.tasks)} in {folder.path}")
         for job, record in isolated_jobs(Crew(workers, evaluation.model, evaluation.data), jobs, records):
             folder.save_job(job.name, record)
             records[job.name] = record
@@ -34,7 +34,7 @@ def complete(folder: RunFolder, evaluation: Evaluation, workers: Workers) -> Non
         for planned in plan.tasks:
             done = [(job.seed, records[job.name]) for job in jobs if job.planned is planned]
             facts[planned.name] = _summed([record.facts for _, record in done])
-            results += _score(folder, planned, evaluation.data[planned.name].key, done)
+            results += _score(folder, planned, evaluation.data[planned.reference].key, done)
         write_document(
             folder.scores, Scores(facts=facts, files=files_read(records.values()), results=results), indent=0
         )
@@ -77,4 +77,4 @@ def _score(
     predictions = predictions.with_columns(pl.col(pl.Float64).round_sig_figs(4))
     write_predictions(folder.predictions(planned.name), predictions)
     transductive = any(record.transductive for _, record in done)
-    return score_predictions(key, predictions, planned.mode, transductive, planned.media_digest)
+    return score_predictions(key, predictions, planned.mode, transductive, planned.media_digest, (), planned.conditions)

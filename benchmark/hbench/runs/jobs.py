@@ -1,9 +1,12 @@
 """The unit of work: one training of some folds of one task, with one seed. A job runs the same anywhere."""
 
 import time
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
 from numbers import Integral
+
+import msgspec
 
 from hbench._util.files import safe_name
 from hbench._util.shuffling import opaque
@@ -24,6 +27,7 @@ class Job:
     protocols: list[Protocol]
     """Those that share a fitted model."""
     folds: list[str]
+    source: Task | None = None
 
     @property
     def name(self) -> str:
@@ -31,24 +35,39 @@ class Job:
         return f"{safe_name(self.task.name)}-{self.seed}-{safe_name(self.folds[0])}-{identity}"
 
 
-def jobs_of(model: Model, task: Task, planned: PlannedTask, key: AnswerKey, seeds: int) -> list[Job]:
+def jobs_of(
+    model: Model, task: Task, planned: PlannedTask, key: AnswerKey, seeds: int, source: Task | None = None
+) -> list[Job]:
     kind = find_kind(task.manifest.kind)
     sharing: dict[Hashable, list[Protocol]] = {}
     for protocol in kind.chosen_tracks(task.manifest, planned.tracks):
-        sharing.setdefault((protocol.training(key, planned.mode), *protocol.folds(key)), []).append(protocol)
+        # What a model learns from a source's labels, it learns for each track apart.
+        by_labels = source is not None and model.specimen(kind.name).has("fit_labels")
+        training = protocol.track.name if by_labels else protocol.training(key, planned.mode)
+        sharing.setdefault((training, *protocol.folds(key)), []).append(protocol)
     batches = []
     for protocols in sharing.values():
         folds = protocols[0].folds(key)
-        size = kind.folds_at_once(model.specimen(kind.name), planned.mode, len(folds))
+        size = len(folds) if source else kind.folds_at_once(model.specimen(kind.name), planned.mode, len(folds))
         batches += [(protocols, folds[start : start + size]) for start in range(0, len(folds), size)]
-    return [Job(task, planned, seed, *batch) for seed in range(seeds) for batch in batches]
+    return [Job(task, planned, seed, *batch, source) for seed in range(seeds) for batch in batches]
 
 
-def run_job(job: Job, data: TaskData, fresh: Callable[[str, int], Guarded]) -> JobRecord:
+def run_job(job: Job, tasks: Mapping[str, TaskData], fresh: Callable[[str, int], Guarded]) -> JobRecord:
     started, kind = time.perf_counter(), find_kind(job.task.manifest.kind)
-    assignment = Assignment(
-        data, job.folds, job.seed, job.planned.mode, lambda: kind.adapted(fresh(kind.name, job.seed))
-    )
+    data = _with_prompts(tasks[job.task.reference], job.planned.prompts)
+
+    def untrained() -> Guarded:
+        return kind.adapted(fresh(kind.name, job.seed))
+
+    @cache
+    def fitted_once() -> Guarded:
+        assert job.source
+        model = untrained()
+        kind.trainer(tasks[job.source.reference], data).fit(model, job.protocols[0], job.planned.left_out)
+        return model
+
+    assignment = Assignment(data, job.folds, job.seed, job.planned.mode, fitted_once if job.source else untrained)
     outcome = job.protocols[0].predict(assignment, job.protocols)
     parameters = outcome.model.attribute("parameters")
     facts = ModelFacts(
@@ -58,3 +77,11 @@ def run_job(job: Job, data: TaskData, fresh: Callable[[str, int], Guarded]) -> J
     )
     predictions = outcome.predictions.to_dict(as_series=False)
     return JobRecord(facts=facts, transductive=outcome.transductive, predictions=predictions)
+
+
+def _with_prompts(data: TaskData, prompts: Mapping[str, list[str]]) -> TaskData:
+    if not prompts:
+        return data
+    manifest, changed = data.key.manifest, msgspec.structs.replace
+    tracks = [changed(track, prompts=prompts.get(track.name, track.prompts)) for track in manifest.tracks]
+    return replace(data, key=replace(data.key, manifest=changed(manifest, tracks=tracks)))

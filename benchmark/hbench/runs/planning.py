@@ -6,21 +6,27 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from os import PathLike
 
+from msgspec.structs import asdict
+
 from hbench._util.documents import to_json
 from hbench._util.errors import HbenchError, ModelError, unknown_name
 from hbench._util.progress import say
 from hbench._util.wording import those_that_hold
 from hbench.core.registry import suite_tasks, tasks
-from hbench.core.task import Task
+from hbench.core.results import Mode
+from hbench.core.task import AnswerKey, Task
 from hbench.data.store import TaskData
 from hbench.kinds import find_kind, load_task_data
 from hbench.kinds.fitting import kinds_of, misfit
+from hbench.kinds.protocol import Protocol
+from hbench.models.guard import Guarded
 from hbench.models.model import Model
 from hbench.models.settings import parse_setting
 from hbench.own.loading import find_task
-from hbench.runs.identity import RunIdentity
+from hbench.runs.departures import Prompts, prompts_by_task, shared_items
+from hbench.runs.identity import RunIdentity, asked_in
 from hbench.runs.jobs import Job, jobs_of
-from hbench.runs.records import Plan, PlannedTask
+from hbench.runs.records import Plan, PlannedTask, TaskReference
 
 TaskLike = str | PathLike[str] | Task
 
@@ -33,19 +39,19 @@ class Evaluation:
     model: Model
     tasks: dict[str, Task]
     data: dict[str, TaskData]
+    """Both by reference, since a source may have the name of a task."""
 
     def identity(self) -> RunIdentity:
-        tasks = ((self.data[planned.name].version, planned.tracks) for planned in self.plan.tasks)
-        return RunIdentity.of(self.model, self.plan.seeds, self.plan.zero_shot, tasks)
+        plan, data = self.plan, [self.data[task.reference].version for task in self.plan.references]
+        return RunIdentity.of(self.model, plan.seeds, plan.zero_shot, asked_in(plan), data)
+
+    def jobs_on(self, planned: PlannedTask) -> list[Job]:
+        source = self.tasks[planned.source.reference] if planned.source else None
+        key = self.data[planned.reference].key
+        return jobs_of(self.model, self.tasks[planned.reference], planned, key, self.plan.seeds, source)
 
     def jobs(self) -> list[Job]:
-        return [
-            job
-            for planned in self.plan.tasks
-            for job in jobs_of(
-                self.model, self.tasks[planned.name], planned, self.data[planned.name].key, self.plan.seeds
-            )
-        ]
+        return [job for planned in self.plan.tasks for job in self.jobs_on(planned)]
 
 
 def choose_tasks(model: Model, references: Sequence[TaskLike], suite: str | None) -> list[Task]:
@@ -82,43 +88,42 @@ def _of_suite(model: Model, suite: str) -> list[Task]:
 
 
 def plan_evaluation(
-    model: Model, tasks: Sequence[Task], tracks: Sequence[str], seeds: int, zero_shot: bool
+    model: Model,
+    tasks: Sequence[Task],
+    tracks: Sequence[str] = (),
+    seeds: int = 1,
+    zero_shot: bool = False,
+    source: Task | None = None,
+    prompts: Prompts = (),
 ) -> Evaluation:
     if seeds < 1:
         raise HbenchError("--seeds must be at least 1.")
+    if source and zero_shot:
+        raise HbenchError("--train-on fits the model, and --zero-shot does not. Give one of them.")
     offered = [one for task in tasks for one in find_kind(task.manifest.kind).tracks(task.manifest).values()]
     for request in tracks:
         if not any(request in (protocol.track.name, protocol.family or None) for protocol in offered):
             raise unknown_name("track", request, dict.fromkeys(protocol.track.name for protocol in offered))
-    chosen = {task.name: find_kind(task.manifest.kind).chosen_tracks(task.manifest, tracks) for task in tasks}
-    data = {task.name: load_task_data(task) for task in tasks}
+    chosen = [find_kind(task.manifest.kind).chosen_tracks(task.manifest, tracks) for task in tasks]
+    wording = prompts_by_task(prompts, tasks)
+    needed = {task.reference: task for task in (*tasks, source) if task}
+    data = {reference: load_task_data(task) for reference, task in needed.items()}
     planned = []
-    for task in tasks:
-        kind, key = find_kind(task.manifest.kind), data[task.name].key
-        specimen = model.specimen(kind.name)
-        mode = kind.mode(specimen, key)
-        if zero_shot and mode == "supervised":
-            raise HbenchError("The model classifies by the labels that it learns, so it cannot run with --zero-shot.")
-        mode = "zero-shot" if zero_shot else mode
-        for protocol in chosen[task.name]:
-            if reason := protocol.misfit(specimen, mode, key):
-                raise HbenchError(reason)
-        if mode != "trained" and specimen.has("fit"):
-            reasons = {
-                "--zero-shot was given": zero_shot,
-                "fit_labels is called instead": mode == "supervised",
-                "the task has no described training items": True,
-            }
-            say(f"The model's fit is skipped on {task.name}, since {those_that_hold(reasons)[0]}. The run is {mode}.")
+    for task, protocols, own_prompts in zip(tasks, chosen, wording, strict=True):
+        specimen, target = model.specimen(task.manifest.kind), data[task.reference]
+        if own_prompts and specimen.has("classify"):
+            raise HbenchError(
+                "The model classifies by the labels that it learns, and reads no prompt. Leave --prompt out."
+            )
+        left_out = shared_items(specimen, data[source.reference], target, protocols) if source else []
         planned.append(
             PlannedTask(
-                name=task.name,
-                reference=task.reference,
-                version=task.manifest.version,
-                digest=key.digest,
-                media_digest=data[task.name].media_digest,
-                tracks=[protocol.track.name for protocol in chosen[task.name]],
-                mode=mode,
+                **asdict(_reference(task, target)),
+                tracks=[protocol.track.name for protocol in protocols],
+                mode="transfer" if source else _mode(specimen, target.key, protocols, zero_shot),
+                source=_reference(source, data[source.reference]) if source else None,
+                left_out=left_out,
+                prompts=own_prompts,
             )
         )
     plan = Plan(
@@ -132,7 +137,30 @@ def plan_evaluation(
         hbench=version("hbench"),
         tasks=planned,
     )
-    return Evaluation(plan, model, {task.name: task for task in tasks}, data)
+    return Evaluation(plan, model, needed, data)
+
+
+def _reference(task: Task, data: TaskData) -> TaskReference:
+    digests = {"digest": data.key.digest, "media_digest": data.media_digest}
+    return TaskReference(name=task.name, reference=task.reference, version=task.manifest.version, **digests)
+
+
+def _mode(model: Guarded, key: AnswerKey, protocols: Sequence[Protocol], zero_shot: bool) -> Mode:
+    mode = find_kind(key.manifest.kind).mode(model, key)
+    if zero_shot and mode == "supervised":
+        raise HbenchError("The model classifies by the labels that it learns, so it cannot run with --zero-shot.")
+    mode = "zero-shot" if zero_shot else mode
+    for protocol in protocols:
+        if reason := protocol.misfit(model, mode, key):
+            raise HbenchError(reason)
+    if mode != "trained" and model.has("fit"):
+        reasons = {
+            "--zero-shot was given": zero_shot,
+            "fit_labels is called instead": mode == "supervised",
+            "the task has no described training items": True,
+        }
+        say(f"The model's fit is skipped on {key.manifest.name}, since {those_that_hold(reasons)[0]}")
+    return mode
 
 
 def command_for(plan: Plan, tracks: Sequence[str]) -> str | None:
@@ -142,6 +170,11 @@ def command_for(plan: Plan, tracks: Sequence[str]) -> str | None:
     words = ["hbench", "evaluate", plan.model]
     words += [word for task in plan.tasks for word in ("--task", task.reference)]
     words += [word for track in tracks for word in ("--track", track)]
+    words += ["--train-on", source.reference] if (source := plan.tasks[0].source) else []
+    prompts = dict.fromkeys(
+        f"{track}={one}" for task in plan.tasks for track, texts in task.prompts.items() for one in texts
+    )
+    words += [word for prompt in prompts for word in ("--prompt", prompt)]
     for name, value in plan.settings.items():
         plain = isinstance(value, str) and parse_setting(value) == value
         words += ["--set", f"{name}={value if plain else to_json(value, indent=-1)}"]

@@ -7,23 +7,37 @@ from msgspec.structs import replace
 
 from hbench._util.documents import Document, Record
 from hbench.core.data_version import DataVersion
-from hbench.core.results import Mode, Result
+from hbench.core.results import Conditions, Mode, Result
 from hbench.kinds.scoring import upgraded
 
 
-class PlannedTask(Record, kw_only=True, frozen=True):
+class TaskReference(Record, kw_only=True, frozen=True):
     name: str
     reference: str
     """Its name, or the path of its task.toml."""
     version: int
     digest: str
     media_digest: str | None
-    tracks: list[str]
-    mode: Mode
 
     @property
     def data(self) -> DataVersion:
         return DataVersion(self.name, self.version, self.digest, self.media_digest)
+
+
+class PlannedTask(TaskReference, kw_only=True, frozen=True, omit_defaults=True):
+    tracks: list[str]
+    mode: Mode
+    source: TaskReference | None = None
+    """The task that the model is fitted on instead."""
+    left_out: list[str] = field(default_factory=list)
+    """The source's items that this task has too."""
+    prompts: dict[str, list[str]] = field(default_factory=dict)
+    """By track, in place of the task's."""
+
+    @property
+    def conditions(self) -> Conditions:
+        source = self.source.name if self.source else None
+        return Conditions(source=source, left_out=len(self.left_out), prompts=self.prompts)
 
 
 class Plan(Record, kw_only=True, frozen=True):
@@ -43,6 +57,11 @@ class Plan(Record, kw_only=True, frozen=True):
     tasks: list[PlannedTask]
     external: bool = False
     """Whether the predictions were made outside the evaluator."""
+
+    @property
+    def references(self) -> list[TaskReference]:
+        """Its tasks, and then their sources."""
+        return [*self.tasks, *(task.source for task in self.tasks if task.source)]
 
 
 class Provenance(Record, kw_only=True, frozen=True):

@@ -26,7 +26,7 @@ def task_remarks(results: Sequence[Result]) -> list[str]:
 def _table(model: str, results: list[Result], facts: ModelFacts) -> Table:
     first, alike = results[0], all(result.seeds_alike for result in results)
     marks = {
-        first.mode: True,
+        first.mode_label: True,
         "transductive": first.transductive,
         "synthetic data": first.synthetic,
         f"{first.seeds} seeds, which all gave the same predictions": alike,

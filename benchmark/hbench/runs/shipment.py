@@ -95,13 +95,14 @@ def serve(order: io.BufferedReader, answer: str) -> None:
         sys.exit(f"{_FAULT}{error}")
 
 
-def _data_for(job: Job, data: dict[str, TaskData]) -> TaskData:
-    if job.task.name not in data:
-        loaded = load_task_data(job.task)
-        if loaded.version != job.planned.data:
-            raise HbenchError(f"A worker holds other data for {job.task.name}. Prepare it there from the same files.")
-        data[job.task.name] = loaded
-    return data[job.task.name]
+def _data_for(job: Job, data: dict[str, TaskData]) -> dict[str, TaskData]:
+    for task, planned in ((job.task, job.planned), (job.source, job.planned.source)):
+        if task and planned and task.reference not in data:
+            loaded = load_task_data(task)
+            if loaded.version != planned.data:
+                raise HbenchError(f"A worker holds other data for {task.name}. Prepare it there from the same files.")
+            data[task.reference] = loaded
+    return data
 
 
 def _packed(content: object, by_value: str | None) -> bytes:

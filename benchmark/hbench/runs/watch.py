@@ -1,7 +1,7 @@
 """Runs jobs in one process, and notes what each could have got from others, and which files the model is made of."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -42,7 +42,7 @@ class Watch:
         self._marked: set[tuple[str, int]] = set()
         self._jobs = 0
 
-    def run(self, job: Job, data: TaskData) -> JobRecord:
+    def run(self, job: Job, data: Mapping[str, TaskData]) -> JobRecord:
         began, use = time.time_ns(), FileUse(leftovers.mark)
         named = self._given.named_now()
         try:

@@ -61,7 +61,7 @@ class Crew:
             return self._in_processes(count, jobs)
         if self._model.code_digest is None and any(job.planned.mode != "zero-shot" for job in jobs):
             self._pack_before_training()
-        return ((job, self._watch.run(job, self._data[job.task.name])) for job in jobs)
+        return ((job, self._watch.run(job, self._data)) for job in jobs)
 
     def run_alone(self, job: Job, times: int, found: Collection[str], written: Collection[str]) -> list[JobRecord]:
         if not self._workers.cluster:

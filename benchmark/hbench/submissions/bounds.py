@@ -34,7 +34,7 @@ def check_bounds(entry: Entry) -> None:
         datetime.fromisoformat(entry.provenance.started)
     except ValueError:
         raise HbenchError(f"On {entry.task}, the time of the start is no date. Submit the run again.") from None
-    if any(entry.mode not in find_kind(result.kind).modes for result in entry.results):
+    if any(entry.mode not in (*find_kind(result.kind).modes, "transfer") for result in entry.results):
         raise HbenchError(f"No model runs in the mode {entry.mode} on {entry.task}. Submit the run again.")
 
 
@@ -64,6 +64,8 @@ def _as_share(score: float, metric: str) -> float:
 def _of_result(result: Result) -> Iterator[Bounded]:
     units = result.per_unit
     names = [result.digest, result.media_digest or "", result.track, result.unit, *result.metrics, *units.names]
+    yield "the number of items left out", result.conditions.left_out, MAX_COUNT
+    yield "the length of the conditions", len(to_json(result.conditions, indent=-1)), MAX_NAME
     yield "the version", result.version, MAX_COUNT
     yield "the number of seeds", result.seeds, MAX_SEEDS
     yield "the number of units", result.units, MAX_COUNT

@@ -70,7 +70,7 @@ def _load(source: Source) -> Run | Submission:
 def _of_run(run: Run, name: str, metrics: list[str]) -> Iterator[Contender]:
     for result in run.with_metrics(*metrics, required=False).results:
         remarks = _remarks(run.facts[result.task].note, run.plan.external, designed_on=False)
-        yield Contender(name, result, Division(result.mode, False, result.transductive), remarks)
+        yield Contender(name, result, Division.of(result), remarks)
 
 
 def _of_submission(submission: Submission, name: str, metrics: list[str]) -> Iterator[Contender]:
@@ -80,7 +80,7 @@ def _of_submission(submission: Submission, name: str, metrics: list[str]) -> Ite
 
     for entry in submission.entries:
         for result in with_metrics(entry.results, metrics, partial(record, entry)):
-            division = Division(result.mode, submission.was_trained_on(entry.task), result.transductive)
+            division = Division.of(result, submission.was_trained_on(entry.task))
             remarks = _remarks(entry.facts.note, entry.external, submission.was_designed_on(entry.task))
             yield Contender(name, result, division, remarks)
 

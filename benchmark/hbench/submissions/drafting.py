@@ -40,6 +40,10 @@ def draft_entry(run: Run, task: str, folder: Path, command: str | None) -> Entry
     planned = run.planned(task)
     results = without_notes(run.results_on(task))
     manifest = check_task(results[0]).manifest
+    if planned.source and planned.source.reference != planned.source.name:
+        raise HbenchError(
+            f"The run was fitted on your own {planned.source.name}, which others cannot check. It is not ranked."
+        )
     results = [restricted(result, [m.name for m in find_kind(manifest.kind).all_metrics()]) for result in results]
     predictions, scores = folder / f"draft{PREDICTIONS}", folder / f"draft{SCORES}"
     write_predictions(predictions, run.predictions(task).select(scored_columns(manifest.kind)))

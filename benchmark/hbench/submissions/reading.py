@@ -37,8 +37,8 @@ def read_submission(folder: Path) -> Submission:
 
 
 def places_of(entry: Entry) -> list[tuple[str, str, str]]:
-    """A submission has one result for each task, track and mode."""
-    return [(result.task, result.track, result.mode) for result in entry.results]
+    """A submission has one result for each task, track and mode, and for each source of a transfer."""
+    return [(result.task, result.track, result.mode_label) for result in entry.results]
 
 
 def _entry(folder: Path, record: EntryRecord) -> Entry:

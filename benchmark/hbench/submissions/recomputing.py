@@ -34,6 +34,18 @@ def check_task(result: Result) -> Task:
         )
     if manifest.suite == "dev":
         raise HbenchError(f"{task.name} is for choosing settings, and is never ranked. Evaluate with --suite core.")
+    if result.conditions.prompts:
+        raise HbenchError(
+            f"A run with other prompts than those of {task.name} is never ranked. Evaluate without --prompt."
+        )
+    source = registry.tasks().get(result.source or "")
+    if result.source and (
+        not source or source.manifest.synthetic or source.manifest.kind != manifest.kind or source is task
+    ):
+        raise HbenchError(
+            f"Transfer is ranked only from another of the suite's real {manifest.kind} tasks, and {result.source[:80]} "
+            "is none. Use `hbench compare` for this run."
+        )
     kinds = ("kind", result.kind[:12], manifest.kind) if result.kind != manifest.kind else None
     if departure := kinds or result.data.departure_from(manifest.pinned):
         what, found, pinned = departure
@@ -69,7 +81,9 @@ class Recomputer:
         first, key = claimed[0], self._key(task)
         if key.digest != first.digest:
             raise UnavailableError(f"{task.name} is not pinned, and its files here are not those of the run.")
-        results = score_predictions(key, predictions, first.mode, first.transductive, first.media_digest)
+        results = score_predictions(
+            key, predictions, first.mode, first.transductive, first.media_digest, (), first.conditions
+        )
         if confirm:
             tracks = find_kind(first.kind).tracks(key.manifest)
             for result in results:

@@ -28,12 +28,20 @@ class Division(NamedTuple):
     trained_on_data: bool
     """The model learnt from the task's data before the evaluation, so perhaps from its test items."""
     transductive: bool
+    source: str = ""
+    """The task that the model was fitted on instead."""
+
+    @classmethod
+    def of(cls, result: Result, trained_on_data: bool = False) -> "Division":
+        return cls(result.mode, trained_on_data, result.transductive, result.source or "")
 
     @property
     def label(self) -> str:
         """Such a model is never called zero-shot, even if `fit` was skipped."""
         seen = {"zero-shot": "trained on this data", "trained": "trained on this data, and in each fold"}
         label = seen.get(self.mode, self.mode) if self.trained_on_data else self.mode
+        if self.source:
+            label = f"transfer from {self.source}" + (", trained on this data" if self.trained_on_data else "")
         return f"{label}, transductive" if self.transductive else label
 
 
@@ -83,7 +91,7 @@ def standings(
                 reason = _why_unranked(result, known[result.task], protocol) if protocol else UNKNOWN
                 if (submission.id, entry.stem) in unverified:
                     reason = NOT_VERIFIED
-                division = Division(result.mode, submission.was_trained_on(result.task), result.transductive)
+                division = Division.of(result, submission.was_trained_on(result.task))
                 groups[result.data, result.track, division].append(Standing(submission, entry, result, None, reason))
     places = {place: number for number, place in enumerate((task, track) for task in tracks for track in tracks[task])}
 
@@ -122,6 +130,7 @@ def _why_unranked(result: Result, manifest: Manifest, protocol: Protocol) -> str
         "It does not record which media it was made on, and the task's are not pinned yet.": not result.media_digest,
         "A reference line: the model saw class labels, where the task gives only descriptions.": result.mode
         == "supervised",
+        "Its prompts are not the task's.": result.conditions.prompts,
         protocol.unranked: protocol.unranked,
         f"Its predictions hold too little for {ranking_metric}, which ranks. Evaluate it again.": result.ranking_metric
         != ranking_metric,

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from hbench.sdk import (
-    CUTOFF,
     AnswerKey,
     Figure,
     find_task,
@@ -63,8 +62,7 @@ def _scores(captions: pl.DataFrame, vectors: NDArray[np.float32]) -> pl.DataFram
 def _ranking(scores: pl.DataFrame, track: str) -> pl.DataFrame:
     gallery = scores if track == "all" else scores.filter(pl.col("category") == track)
     documents = gallery.group_by("query", "document").agg(pl.col("score").mean())
-    best = documents.sort("score", "document", descending=True).group_by("query").head(CUTOFF)
-    return best.select(
+    return documents.sort("score", "document", descending=True).select(
         "query", "document", rank=pl.int_range(1, pl.len() + 1).over("query"), track=pl.lit(track), seed=0
     )
 

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from hbench.kinds.finished import Analysis, FinishedTask, View
     from hbench.kinds.outside.export import Export
     from hbench.kinds.outside.translator import Translator
+    from hbench.kinds.trainer import Trainer
 
 
 class Eeg(Kind):
@@ -94,6 +95,11 @@ class Eeg(Kind):
         from hbench.kinds.eeg.own import reader, spec
 
         return Reader(spec.EegSpec, reader.files, reader.read)
+
+    def trainer(self, source: TaskData, target: TaskData) -> Trainer:
+        from hbench.kinds.eeg.trainer import EegTrainer
+
+        return EegTrainer(source, target)
 
     def audit_key(self, key: AnswerKey) -> Iterable[Finding]:
         from hbench.kinds.eeg.audit import of_key

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from hbench.kinds.finished import FinishedTask, View
     from hbench.kinds.outside.export import Export
     from hbench.kinds.outside.translator import Translator
+    from hbench.kinds.trainer import Trainer
 
 
 class Retrieval(Kind):
@@ -61,6 +62,11 @@ class Retrieval(Kind):
         from hbench.kinds.retrieval.own import reader, spec
 
         return Reader(spec.RetrievalSpec, reader.files, reader.read)
+
+    def trainer(self, source: TaskData, target: TaskData) -> Trainer:
+        from hbench.kinds.retrieval.trainer import RetrievalTrainer
+
+        return RetrievalTrainer(source, target)
 
     def audit_key(self, key: AnswerKey) -> Iterable[Finding]:
         from hbench.kinds.retrieval.audit import of_key

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import polars as pl
+from numpy.random import RandomState
 
 from hbench.core.manifest import Manifest
 from hbench.core.results import Mode, Result, UnitScores
@@ -16,6 +17,7 @@ from hbench.kinds.retrieval.key import ALL, tested_captions
 from hbench.kinds.retrieval.scoring import Judgements
 from hbench.metrics.by_ranx import Scored
 from hbench.metrics.metric import Metric
+from hbench.metrics.ranking import Ranks
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,10 @@ class RetrievalProtocol(Protocol):
     ) -> tuple[UnitScores, Mapping[str, object]]:
         judgements = self.judgements(key)
         return judgements.unit_scores(predictions, metrics), judgements.details()
+
+    def guesses(self, key: AnswerKey, metric: Metric[Any], random: RandomState, count: int) -> list[UnitScores]:
+        judgements = self.judgements(key)
+        return [judgements.summed([Ranks.drawn(*judgements.sizes, random)], [metric]) for _ in range(count)]
 
     def rankings(self, key: AnswerKey, predictions: pl.DataFrame) -> tuple[Scored, Scored]:
         return ranx_inputs(self.judgements(key), predictions)

@@ -30,6 +30,10 @@ class Judgements:
         self.queries = (
             queries.join(self.galleries.group_by("pool").len("gallery"), on="pool").sort("query").with_row_index()
         )
+        self.sizes = (
+            self.queries["relevant"].to_numpy().astype(np.int64),
+            self.queries["gallery"].to_numpy().astype(np.int64),
+        )
         self._signals = self.queries.select("signal", "group").unique().sort("signal")
         self._unit = self.queries["signal"].cast(pl.Enum(self._signals["signal"])).to_physical().to_numpy()
         self.weights: list[int] = np.bincount(self._unit).tolist() if by_query else []
@@ -43,13 +47,15 @@ class Judgements:
 
     def unit_scores(self, predictions: pl.DataFrame, metrics: Sequence[Metric[Any]]) -> UnitScores:
         found = self._checked(predictions).join(self.pairs, on=["query", "document"], how="semi").sort("index", "rank")
-        sizes = [self.queries[column].to_numpy().astype(np.int64) for column in ("relevant", "gallery")]
+        by_seed = (found.filter(seed=seed).cast({"index": pl.Int64}) for seed in range(predictions["seed"].n_unique()))
         seeds = [
-            Ranks(*found.filter(seed=seed).select("index", "rank").to_numpy().astype(np.int64).T, *sizes)
-            for seed in range(predictions["seed"].n_unique())
+            Ranks(rows["index"].to_numpy(), rows["rank"].cast(pl.Int64).to_numpy(), *self.sizes) for rows in by_seed
         ]
         known = np.inf if all(ranks.are_whole for ranks in seeds) else CUTOFF
         scored = [metric for metric in metrics if isinstance(metric, RankMetric) and metric.depth <= known]
+        return self.summed(seeds, scored)
+
+    def summed(self, seeds: Sequence[Ranks], scored: Sequence[Metric[Ranks]]) -> UnitScores:
         return UnitScores(
             names=self._signals["signal"].to_list(),
             groups=self._signals["group"].to_list(),

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from hbench.kinds.finished import FinishedTask, View
     from hbench.kinds.outside.export import Export
     from hbench.kinds.outside.translator import Translator
+    from hbench.kinds.trainer import Trainer
 
 
 class Touch(Kind):
@@ -67,6 +68,11 @@ class Touch(Kind):
         from hbench.kinds.touch.own import reader, spec
 
         return Reader(spec.TouchSpec, reader.files, reader.read)
+
+    def trainer(self, source: TaskData, target: TaskData) -> Trainer:
+        from hbench.kinds.touch.trainer import TouchTrainer
+
+        return TouchTrainer(source, target)
 
     def audit_key(self, key: AnswerKey) -> Iterable[Finding]:
         from hbench.kinds.touch.audit import of_key
