@@ -171,8 +171,8 @@ def test_a_generator_at_the_top_of_a_module_starts_anew_for_each_fold_and_track(
 
 
 def test_a_model_that_shares_state_and_never_repeats_itself_runs_each_fold_alone(capfd):
-    body = "self.seen.append(trials)\nreturn [(X + np.random.default_rng().normal(size=X.shape) / 9, y) for X, y in self.seen]"
-    write_model("", body.replace("/ 9", "* X.std()"))
+    body = "self.seen.append(trials)\nreturn [(X + noise(0, X.std(), X.shape), y) for X, y in self.seen]"
+    write_model("def noise(*shape): return np.random.default_rng().normal(*shape)", body)
     assert evaluate().results[0].metrics["accuracy"].value < 0.65
     assert "process of its own" in capfd.readouterr().err
 

@@ -1,4 +1,4 @@
-"""Training on another task, keeping a fitted model and changing the prompts, from raw files and by public names alone."""
+"""Training on another task, keeping a fitted model and changing the prompts, from raw files and by public names."""
 
 import pickle
 from pathlib import Path
@@ -150,13 +150,13 @@ def test_runs_with_other_prompts_compare_with_each_other_and_say_that_they_have_
     [difference] = compare(plain, negated).differences
     assert (difference.first_score, difference.second_score) == (1, 0) and difference.better
     assert "Never ranked" in repr(negated)
-    for task, prompts, message in (
+    for name, prompts, message in (
         (task, "no gap", r"has no \{\}"),
         (task, {"lable": "{}"}, "Did you mean 'label'"),
         ("demo-eeg", "{}", "has prompts"),
     ):
         with pytest.raises(hbench.HbenchError, match=message):
-            hbench.evaluate("random", task, prompts=prompts)
+            hbench.evaluate("random", name, prompts=prompts)
 
 
 def test_a_kept_pipeline_takes_waveforms_as_the_task_has_them():

@@ -77,8 +77,13 @@ def test_retrieval(exported, form):
             line.format(gallery[d]["track"], queries[q]["id"], gallery[d]["document"], score)
             for (q, d), score in np.ndenumerate(scores)
         ]
+        lines += [
+            line.format("text-to-vibration", gallery[d]["document"], queries[q]["id"], score)
+            for (q, d), score in np.ndenumerate(scores)
+            if gallery[d]["track"] == "all"
+        ]
     file = Path(f"answers.{form}")
-    file.write_text("\n".join(["track,query,document,score"] * (form == "csv") + lines))
+    file.write_text("\n".join(["track,query,document,score", *lines] if form == "csv" else lines))
     assert_same_as_evaluator("demo-retrieval", Coarse, file, mode="zero-shot")
 
 

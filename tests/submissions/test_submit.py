@@ -116,8 +116,8 @@ def test_a_run_in_two_submissions_needs_a_name(made, submitted):
         submit(made("touch"))
 
 
-@pytest.mark.parametrize("effort", [{"note": "x/" * 2_500_000}, {"seconds": -1.0}, {"seconds": float("nan")}])
-def test_a_run_with_an_impossible_effort_is_not_submitted(made, facts):
+@pytest.mark.parametrize("facts", [{"note": "x/" * 2_500_000}, {"seconds": -1.0}, {"seconds": float("nan")}])
+def test_a_run_with_an_impossible_time_or_note_is_not_submitted(made, facts):
     run = made("eeg")
     with pytest.raises(HbenchError, match="must be from 0"):
         submit(replace(run, facts={"eeg": msgspec.structs.replace(run.facts["eeg"], **facts)}))

@@ -75,7 +75,7 @@ def test_each_kind_passes_and_the_report_is_the_only_output(submitted, cli):
         ("eeg", ("metrics", "balanced_accuracy", "value"), lambda value: value + 1e-6),
         ("eeg", ("metrics", "macro_f1", "low"), lambda value: value + 1e-6),
         ("eeg", ("metrics",), lambda metrics: dict(reversed(metrics.items()))),
-        ("eeg", ("metrics",), lambda metrics: dict(list(metrics.items())[:1])),
+        ("eeg", ("above_chance",), lambda verdict: not verdict),
         ("eeg", ("per_unit", "counts", 0, 4), lambda count: count + 1),
         ("eeg", ("details", "match_ratio"), lambda value: 1.0),
         ("eeg", ("details",), lambda details: details | {"award": "absent"}),
@@ -92,6 +92,13 @@ def test_any_edited_part_of_a_result_is_refused(submitted, run, path, change):
     submitted(run)
     edit_result(path, change)
     assert "edited" in refusal()
+
+
+@pytest.mark.parametrize("path", [("metrics",), ("details",)])
+def test_a_submission_may_lack_a_metric_or_a_detail_that_is_newer(submitted, path):
+    submitted("eeg")
+    edit_result(path, lambda stored: dict(list(stored.items())[:-1]))
+    assert [verdict.status for verdict in verdicts()] == ["passed"]
 
 
 def test_float_rounding_is_no_edit(submitted):
@@ -113,7 +120,7 @@ def test_float_rounding_is_no_edit(submitted):
         ("eeg", lambda rows: rows.with_columns(seed=pl.int_range(pl.len())), "more than 100 seeds"),
         ("eeg", lambda rows: rows.with_columns(advert=pl.lit("x")), "not scored"),
         ("touch", lambda rows: rows[1:], "missing items"),
-        ("retrieval", lambda rows: rows[10:], "missing items"),
+        ("retrieval", lambda rows: rows.filter(pl.col("query") != "s000"), "missing items"),
         ("retrieval", lambda rows: rows[1:], "missing ranks"),
         ("retrieval", lambda rows: rows.with_columns(document=pl.lit("x")), "unknown ids"),
     ],

@@ -71,7 +71,8 @@ class _Shared:
 
     def is_harmless(self, exposed: Sequence[Job]) -> bool:
         """False if that cannot be told. One fold may be too easy to show a leak, so the last and the middle one run."""
-        later = [job for job in exposed if not self._records[job.name].exposure.first] or exposed
+        later = [job for job in exposed if not self._records[job.name].exposure.first]
+        later = later if len(later) > 1 else list(exposed)
         places = dict.fromkeys(int(share * (len(later) - 1)) for share in (1, 0.5, 0.75) if later)
         changes: list[float] = []
         for place in places:
