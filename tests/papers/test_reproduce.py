@@ -14,12 +14,12 @@ from hbench.core import registry
 from hbench_baselines.papers import caption_statistics, sources, tlv
 from hbench_baselines.papers.sources import Cost, Evaluation
 
-SUBJECTS = ["s1", "s2", "s3"]
+SUBJECTS = ["s1", "s2", "s3", "s4", "s5"]
 
 
 @pytest.fixture
 def smaller_demo(monkeypatch):
-    """One fold of demo-retrieval and three subjects of demo-eeg: the recipes are tested, not their scores."""
+    """One fold of demo-retrieval and five subjects of demo-eeg: the recipes are tested, not their scores."""
     retrieval, eeg = (registry.tasks()[name] for name in ("demo-retrieval", "demo-eeg"))
     one_fold = msgspec.structs.replace(retrieval.manifest, key_digest=None, folds=retrieval.manifest.folds[:1])
 

@@ -19,6 +19,8 @@ from hbench.core.task import Media
 # Reading one file unpacks its whole row group.
 ROW_GROUP_BYTES = 1 << 20
 ROW_GROUP_FILES = 16
+STORED_ORDER = "media"
+"""The salt of the shuffle, which also breaks ties between signals."""
 
 
 def write_media(path: Path, media: Media) -> None:
@@ -40,7 +42,9 @@ def write_media(path: Path, media: Media) -> None:
             places[file.id] = (spool.tell(), spool.write(file.content), file.suffix, file.rate)
         with pq.ParquetWriter(path, schema, compression="zstd", use_dictionary=False, write_statistics=False) as out:
             rows, pending = [], 0
-            for left, name in enumerate(with_progress(shuffled(places, "media"), "Freezing"), start=1 - len(places)):
+            for left, name in enumerate(
+                with_progress(shuffled(places, STORED_ORDER), "Freezing"), start=1 - len(places)
+            ):
                 offset, size, suffix, rate = places[name]
                 spool.seek(offset)
                 content = spool.read(size)

@@ -89,12 +89,12 @@ class Translator(ABC):
         return given.drop("fold", "item", strict=False).join(asked.select("fold", item="id", id="written"), on="id")
 
 
-def in_order(scored: pl.DataFrame, candidate: str) -> pl.DataFrame:
+def in_order(scored: pl.DataFrame, candidate: str, salt: str = "ties") -> pl.DataFrame:
     """With each row's `place` for its id. Ties break as in the evaluator, and not by the file's order."""
     if len(repeated := scored.filter(scored.select("seed", "id", candidate).is_duplicated()).sort(ROW)):
         first = repeated.row(0, named=True)
         raise HbenchError(f"The {candidate} {first[candidate]} is repeated for {first['id']}. Give it once.")
-    order = pl.col("own").cast(pl.Enum(shuffled(scored["own"].unique(), "ties")))
+    order = pl.col("own").cast(pl.Enum(shuffled(scored["own"].unique(), salt)))
     ordered = scored.sort(pl.col("score"), order, descending=[True, False])
     return ordered.with_columns(place=pl.int_range(1, pl.len() + 1).over("seed", "id"))
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from hbench._util.errors import HbenchError, some_of
 from hbench.core.task import AnswerKey
+from hbench.data.media_table import STORED_ORDER
 from hbench.formats.tables import COLUMNAR, MAX_BYTES, ROW, SPREADSHEETS, read_table, read_text
 from hbench.kinds.outside.aliases import aliased
 from hbench.kinds.outside.translator import Translator, check_filled, in_order, numbers, spelled
@@ -71,7 +72,8 @@ class RankingTranslator(Translator):
                 f"of its query's fold and track ({name}). Rank only that gallery."
             )
         sizes = gallery.group_by("fold").len("gallery")
-        ordered = in_order(given.join(gallery, on=["fold", "document"]), "document").join(sizes, on="fold")
+        salt = STORED_ORDER if protocol.texts_ask else "ties"
+        ordered = in_order(given.join(gallery, on=["fold", "document"]), "document", salt).join(sizes, on="fold")
         lists = given.select("seed", "id", "fold").unique().join(sizes, on="fold")
         counted = lists.join(ordered.group_by("seed", "id").len(), on=["seed", "id"], how="left").fill_null(0)
         if len(
