@@ -34,13 +34,16 @@ class UnitScores(Record, kw_only=True, frozen=True, tag="scores", omit_defaults=
     """Each unit's queries, where the score is a mean over queries and not over units."""
 
 
-class UnitConfusions(Record, kw_only=True, frozen=True, tag="confusions"):
+class UnitConfusions(Record, kw_only=True, frozen=True, tag="confusions", omit_defaults=True):
     names: list[str]
     classes: list[str]
     pooled: bool
     """Whether a metric is computed once on all counts, or for each unit and then averaged."""
     counts: list[tuple[int, int, int, int, int]]
     """Seed, unit, true class, predicted class, count."""
+    scores: dict[str, list[float | None]] = field(default_factory=dict)
+    """Each metric of the probabilities, if there are any, for each unit. None where it is not defined."""
+    chance: dict[str, float] = field(default_factory=dict)
 
 
 PerUnit = UnitScores | UnitConfusions

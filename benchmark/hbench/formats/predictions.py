@@ -11,6 +11,9 @@ from hbench._util.files import write_atomically
 
 MAX_UNPACKED_BYTES = 1_000_000_000
 NUMERIC = {"seed": pl.Int64, "rank": pl.Int64, "margin": pl.Float32}
+PROBABILITY = "p_"
+"""Before a class's name, the column of its probabilities."""
+PROBABILITIES = pl.selectors.starts_with(PROBABILITY)
 
 
 def write_predictions(path: Path, predictions: pl.DataFrame) -> None:
@@ -32,6 +35,7 @@ def read_predictions(path: Path, max_unpacked_bytes: int = MAX_UNPACKED_BYTES) -
         if not content.startswith(b"seed,"):
             raise HbenchError(f"{path} does not begin with the header of a predictions file. Make it again.")
         table = pl.read_csv(bytes(content), infer_schema=False)
+        table = table.cast({PROBABILITIES: pl.Float64})
         return table.cast({name: kind for name, kind in NUMERIC.items() if name in table.columns})
     except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
         reason = str(error).partition("\n")[0]

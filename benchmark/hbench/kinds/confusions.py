@@ -12,7 +12,9 @@ from hbench._util.errors import HbenchError, some_of
 from hbench.core.manifest import Track
 from hbench.core.results import UnitConfusions
 from hbench.core.task import AnswerKey
+from hbench.formats.predictions import PROBABILITIES
 from hbench.kinds.coverage import check_coverage
+from hbench.kinds.probabilities import with_probability_scores
 from hbench.kinds.protocol import Protocol
 from hbench.metrics.classification import recalls
 from hbench.metrics.intervals import confusion_matrix
@@ -46,7 +48,7 @@ class ClassProtocol(Protocol):
     ) -> tuple[UnitConfusions, Mapping[str, object]]:
         scored = with_truth(self.expected(key), self.track, predictions)
         units = count_confusions(scored, self.track, self.pooled)
-        return units, self.details(key, scored, units)
+        return with_probability_scores(units, self.track, scored, metrics), self.details(key, scored, units)
 
     def guesses(
         self, key: AnswerKey, metric: Metric[Any], random: np.random.RandomState, count: int
@@ -71,7 +73,7 @@ def with_truth(expected: pl.DataFrame, track: Track, predictions: pl.DataFrame) 
     check_coverage(expected, predictions, where)
     if unknown := sorted(set(predictions["prediction"].unique()) - set(track.classes)):
         raise HbenchError(f"{where} has no class {some_of(map(repr, unknown))}. Use: {', '.join(track.classes)}.")
-    return expected.join(predictions.select("seed", "id", "prediction"), on="id", maintain_order="left")
+    return expected.join(predictions.select("seed", "id", "prediction", PROBABILITIES), on="id", maintain_order="left")
 
 
 def count_confusions(scored: pl.DataFrame, track: Track, pooled: bool) -> UnitConfusions:

@@ -16,11 +16,13 @@ from hbench.core.results import Mode, Result
 from hbench.core.task import AnswerKey, Task
 from hbench.data.folds import fold_names, side
 from hbench.data.store import TaskData
+from hbench.formats.predictions import PROBABILITIES
 from hbench.kinds.protocol import Protocol
 from hbench.kinds.reading.dataset import Reader
 from hbench.kinds.trainer import Trainer
 from hbench.metrics.catalog import declared_metrics
 from hbench.metrics.metric import Metric
+from hbench.metrics.roc import ProbabilityMetric
 from hbench.models.guard import Guarded
 
 if TYPE_CHECKING:
@@ -58,6 +60,16 @@ class Kind(ABC):
     def all_metrics(self) -> list[Metric[Any]]:
         added = (metric for metric in declared_metrics().values() if self.name in metric.kinds)
         return list({metric.name: metric for metric in (*self.metrics, *added)}.values())
+
+    @property
+    def keeps_probabilities(self) -> bool:
+        return any(isinstance(metric, ProbabilityMetric) for metric in self.metrics)
+
+    def scored(self, predictions: pl.DataFrame) -> pl.DataFrame:
+        """The columns from which scores follow."""
+        return predictions.select(
+            "seed", "track", *self.columns, *([PROBABILITIES] if self.keeps_probabilities else [])
+        )
 
     def tracks(self, manifest: Manifest) -> dict[str, Protocol]:
         """Every track that the task can run, with those that installed packages add."""

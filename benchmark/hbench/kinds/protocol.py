@@ -37,6 +37,8 @@ class Outcome:
     transductive: bool
     model: Guarded
     """The last model used, for what it says of itself."""
+    remarks: Sequence[str] = ()
+    """For the user, who is told each once in a run."""
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,14 @@ from msgspec.structs import replace
 from hbench._util.errors import HbenchError, some_of, unknown_name
 from hbench._util.wording import counted
 from hbench.core.manifest import Track
-from hbench.core.results import Conditions, Mode, Result, UnitConfusions, UnitScores
+from hbench.core.results import Conditions, Mode, PerUnit, Result, UnitConfusions
 from hbench.core.task import AnswerKey
 from hbench.kinds import find_kind
 from hbench.kinds.kind import Kind
 from hbench.metrics.catalog import find_metric
 from hbench.metrics.intervals import FEWEST_UNITS, ROUNDING, confusion_matrix, estimate, jackknife
 from hbench.metrics.metric import Metric
+from hbench.metrics.roc import ProbabilityMetric
 
 ONE_ANSWER_SHARE = 0.95
 
@@ -49,7 +50,9 @@ def score_predictions(
             raise HbenchError(f"The track {name!r} is missing some of the {seeds} seeds. Give it every seed.")
         units, details = protocol.statistics(key, rows, wanted)
         # Predictions that hold too little for a metric, such as ten ranks, keep the other scores.
-        scored = [metric.name for metric in wanted if isinstance(units, UnitConfusions) or metric.name in units.scores]
+        scored = [
+            metric.name for metric in wanted if metric.name in units.scores or _follows_from_counts(units, metric)
+        ]
         result = Result(
             task=manifest.name,
             version=manifest.version,
@@ -62,7 +65,7 @@ def score_predictions(
             transductive=transductive,
             synthetic=manifest.synthetic,
             seeds=seeds,
-            seeds_alike=seeds > 1 and rows.select(kind.columns).n_unique() * seeds == len(rows),
+            seeds_alike=seeds > 1 and kind.scored(rows).drop("seed").n_unique() * seeds == len(rows),
             unit=protocol.track.unit,
             units=len(units.names),
             items=rows[kind.columns[0]].n_unique(),
@@ -109,8 +112,8 @@ def upgraded(result: Result) -> Result:
 def restricted(result: Result, metrics: Collection[str]) -> Result:
     """With only these of its metrics, as a release that had no others would have stored it."""
     units, kept = result.per_unit, [name for name in result.metrics if name in metrics] or list(result.metrics)
-    if isinstance(units, UnitScores):
-        units = replace(units, scores={m: units.scores[m] for m in kept}, chance={m: units.chance[m] for m in kept})
+    stored = [name for name in kept if name in units.scores]
+    units = replace(units, scores={m: units.scores[m] for m in stored}, chance={m: units.chance[m] for m in stored})
     return judged(replace(result, metrics={name: result.metrics[name] for name in kept}, per_unit=units))
 
 
@@ -148,6 +151,10 @@ def _notes(result: Result) -> Iterator[str]:
         answers = confusion_matrix(units).sum(axis=0)
         if (share := answers.max() / answers.sum()) >= ONE_ANSWER_SHARE:
             yield f"Nearly always the same answer: {units.classes[int(answers.argmax())]!r}, {share:.0%} of the time."
+
+
+def _follows_from_counts(units: PerUnit, metric: Metric[Any]) -> bool:
+    return isinstance(units, UnitConfusions) and not isinstance(metric, ProbabilityMetric)
 
 
 def _metrics(kind: Kind, names: Sequence[str]) -> list[Metric[Any]]:

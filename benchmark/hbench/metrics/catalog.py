@@ -9,11 +9,12 @@ from hbench.metrics import by_ranx
 from hbench.metrics.classification import ACCURACY, BALANCED_ACCURACY, MACRO_F1
 from hbench.metrics.metric import Metric
 from hbench.metrics.ranking import AT_CUTOFF, AUC, MAP
+from hbench.metrics.roc import ROC_AUC
 
 
 @cache
 def declared_metrics() -> dict[str, Metric[Any]]:
-    return installed("hbench.metrics", (MAP, AUC, *AT_CUTOFF, BALANCED_ACCURACY, ACCURACY, MACRO_F1))
+    return installed("hbench.metrics", (MAP, AUC, *AT_CUTOFF, BALANCED_ACCURACY, ACCURACY, MACRO_F1, ROC_AUC))
 
 
 def find_metric(name: str) -> Metric[Any]:

@@ -77,21 +77,25 @@ def jackknife_of_mean(values: ArrayLike, groups: Sequence[str] = (), weights: Se
 def jackknife(units: PerUnit, metric: str) -> Jackknife:
     if isinstance(units, UnitScores):
         return jackknife_of_mean(units.scores[metric], units.groups, units.weights)
+    if metric in units.scores:
+        return jackknife_of_mean([score for score in units.scores[metric] if score is not None])
     if not units.pooled:
         return jackknife_of_mean(unit_values(units, metric))
     return _pooled_jackknife(units, find_metric(metric))
 
 
 def unit_values(units: PerUnit, metric: str) -> Array:
-    """Each unit's own score, averaged over the seeds."""
-    if isinstance(units, UnitScores):
-        return np.array(units.scores[metric])
+    """Each unit's own score, averaged over the seeds. NaN where it is not defined."""
+    if isinstance(units, UnitScores) or metric in units.scores:
+        return np.array(units.scores[metric], dtype=np.float64)
     return np.asarray(find_metric(metric).score(dense_counts(units)).mean(axis=0))
 
 
 def chance_level(units: PerUnit, metric: str) -> float:
     if isinstance(units, UnitScores):
         return float(np.average(units.chance[metric], weights=units.weights or None))
+    if metric in units.chance:
+        return units.chance[metric]
     return float(find_metric(metric).chance(_totals(units)[:1] if units.pooled else dense_counts(units)[0]))
 
 

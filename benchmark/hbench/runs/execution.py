@@ -3,6 +3,8 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import repeat
+from typing import Any
 
 import polars as pl
 
@@ -11,7 +13,8 @@ from hbench._util.lifeline import leave_hint
 from hbench._util.progress import say
 from hbench.core.results import Result
 from hbench.core.task import AnswerKey
-from hbench.formats.predictions import write_predictions
+from hbench.formats.predictions import PROBABILITIES, write_predictions
+from hbench.kinds.probabilities import only_whole
 from hbench.kinds.scoring import score_predictions
 from hbench.runs.folder import RunFolder, files_read
 from hbench.runs.isolation import SharedBetweenFolds, isolated_jobs
@@ -25,11 +28,14 @@ def complete(folder: RunFolder, evaluation: Evaluation, workers: Workers) -> Non
     with folder.locked(), _resumable(folder, plan):
         if folder.scores.exists():
             return
-        jobs, records = evaluation.jobs(), folder.finished_jobs()
+        jobs, records, said = evaluation.jobs(), folder.finished_jobs(), set[str]()
         say(f"Running {plan.model} on {', '.join(task.name for task in plan.tasks)} in {folder.path}")
         for job, record in isolated_jobs(Crew(workers, evaluation.model, evaluation.data), jobs, records):
             folder.save_job(job.name, record)
             records[job.name] = record
+            for remark in (remark for remark in record.remarks if remark not in said):
+                said.add(remark)
+                say(remark)
         facts, results = {}, []
         for planned in plan.tasks:
             done = [(job.seed, records[job.name]) for job in jobs if job.planned is planned]
@@ -69,12 +75,22 @@ def _summed(facts: list[ModelFacts]) -> ModelFacts:
     return ModelFacts(seconds=seconds, note=facts[0].note, parameters=facts[0].parameters)
 
 
+def _gathered(done: Sequence[tuple[int, JobRecord]]) -> pl.DataFrame:
+    """One table, which is far quicker to make than one for each job. A column that a job lacks is empty there."""
+    names = dict.fromkeys(name for _, record in done for name in record.predictions)
+    columns: dict[str, list[Any]] = {name: [] for name in (*names, "seed")}
+    for seed, record in done:
+        rows = len(record.predictions["track"])
+        for name, column in columns.items():
+            column += record.predictions.get(name) or repeat(seed if name == "seed" else None, rows)
+    return pl.DataFrame(columns)
+
+
 def _score(
     folder: RunFolder, planned: PlannedTask, key: AnswerKey, done: Sequence[tuple[int, JobRecord]]
 ) -> list[Result]:
-    frames = [pl.DataFrame(record.predictions).with_columns(seed=seed) for seed, record in done]
-    predictions = pl.concat((frame for frame in frames if not frame.is_empty()), rechunk=True)
-    predictions = predictions.with_columns(pl.col(pl.Float64).round_sig_figs(4))
+    predictions = only_whole(_gathered(done))
+    predictions = predictions.with_columns((pl.selectors.by_dtype(pl.Float64) - PROBABILITIES).round_sig_figs(4))
     write_predictions(folder.predictions(planned.name), predictions)
     transductive = any(record.transductive for _, record in done)
     return score_predictions(key, predictions, planned.mode, transductive, planned.media_digest, (), planned.conditions)

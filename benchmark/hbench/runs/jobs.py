@@ -76,7 +76,9 @@ def run_job(job: Job, tasks: Mapping[str, TaskData], fresh: Callable[[str, int],
         parameters=int(parameters) if isinstance(parameters, Integral) else None,
     )
     predictions = outcome.predictions.to_dict(as_series=False)
-    return JobRecord(facts=facts, transductive=outcome.transductive, predictions=predictions)
+    return JobRecord(
+        facts=facts, transductive=outcome.transductive, predictions=predictions, remarks=list(outcome.remarks)
+    )
 
 
 def _with_prompts(data: TaskData, prompts: Mapping[str, list[str]]) -> TaskData:

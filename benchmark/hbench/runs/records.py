@@ -114,6 +114,7 @@ class JobRecord(Document, kw_only=True, frozen=True):
     facts: ModelFacts
     transductive: bool
     predictions: dict[str, list[Any]]
+    remarks: list[str] = field(default_factory=list)
     exposure: Exposure = field(default_factory=Exposure)
     files: dict[str, str] = field(default_factory=dict)
     """The state of each of the user's files that the model read, unless an earlier job has it."""

@@ -22,7 +22,7 @@ from hbench.runs.run import Run
 from hbench.submissions.bounds import check_bounds
 from hbench.submissions.format import PREDICTIONS, SCORES, Description, Entry, EntryScores
 from hbench.submissions.privacy import prose_without_folders, setting_without_folders
-from hbench.submissions.recomputing import Recomputer, check_equal, check_task, scored_columns, without_notes
+from hbench.submissions.recomputing import Recomputer, check_equal, check_task, without_notes
 
 _RULES = {
     "name": "--name takes 1 to 80 characters on one line",
@@ -46,7 +46,7 @@ def draft_entry(run: Run, task: str, folder: Path, command: str | None) -> Entry
         )
     results = [restricted(result, [m.name for m in find_kind(manifest.kind).all_metrics()]) for result in results]
     predictions, scores = folder / f"draft{PREDICTIONS}", folder / f"draft{SCORES}"
-    write_predictions(predictions, run.predictions(task).select(scored_columns(manifest.kind)))
+    write_predictions(predictions, find_kind(manifest.kind).scored(run.predictions(task)))
     results = _recomputed(results, predictions)
     write_document(scores, EntryScores(results=results), indent=0)
     content = hashlib.sha256((sha256_of(predictions) + sha256_of(scores)).encode()).hexdigest()

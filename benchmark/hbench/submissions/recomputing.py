@@ -55,10 +55,6 @@ def check_task(result: Result) -> Task:
     return task
 
 
-def scored_columns(kind: str) -> list[str]:
-    return ["seed", "track", *find_kind(kind).columns]
-
-
 def without_notes(results: Sequence[Result]) -> list[Result]:
     """A release may reword them, and its verdict on an earlier submission must not change with that."""
     return [replace(result, notes=[]) for result in results]
@@ -103,9 +99,9 @@ class Recomputer:
 
 
 def _check_shape(predictions: pl.DataFrame, kind: str) -> None:
-    if missing := [name for name in scored_columns(kind) if name not in predictions.columns]:
+    if missing := [name for name in ("seed", "track", *find_kind(kind).columns) if name not in predictions.columns]:
         raise HbenchError(f"The predictions lack the column {missing[0]!r}. Submit the run again.")
-    if predictions.width > len(scored_columns(kind)):
+    if predictions.width > find_kind(kind).scored(predictions).width:
         raise HbenchError("The predictions have a column that is not scored. Submit the run again.")
     if predictions["seed"].n_unique() > layout.MAX_SEEDS:
         raise HbenchError(f"The predictions have more than {layout.MAX_SEEDS} seeds, which is the limit.")

@@ -27,10 +27,12 @@ from hbench.kinds.eeg.ring import RING, write_ring
 from hbench.kinds.kind import Kind
 from hbench.kinds.reading.dataset import Reader
 from hbench.metrics.classification import ACCURACY, BALANCED_ACCURACY, MACRO_F1
+from hbench.metrics.roc import ROC_AUC
 from hbench.models.guard import Guarded
 
 if TYPE_CHECKING:
     from hbench.kinds.finished import Analysis, FinishedTask, View
+    from hbench.kinds.frozen import FrozenEncoder, Head
     from hbench.kinds.outside.export import Export
     from hbench.kinds.outside.translator import Translator
     from hbench.kinds.trainer import Trainer
@@ -40,8 +42,9 @@ class Eeg(Kind):
     name = "eeg"
     label = "EEG"
     contracts = (("predict", "fit"),)
+    probes = "transform"
     columns = ("id", "prediction")
-    metrics = (BALANCED_ACCURACY, ACCURACY, MACRO_F1)
+    metrics = (BALANCED_ACCURACY, ACCURACY, MACRO_F1, ROC_AUC)
     protocols = (CrossSubject, Calibrated)
     folder = Path(__file__).parent
     media_checks = "repeated trials, and inputs that give a label away"
@@ -59,6 +62,11 @@ class Eeg(Kind):
 
     def adapted(self, model: Guarded) -> Guarded:
         return Flattened(model.inner) if takes_only_tables(model.inner) else model
+
+    def probed(self, encoder: FrozenEncoder) -> Head:
+        from hbench.kinds.eeg.head import EegHead
+
+        return EegHead(encoder)
 
     def folds_at_once(self, model: Guarded, mode: Mode, folds: int) -> int:
         return max(1, int(model.attribute("folds_at_once", 1))) if model.has("fit_together") else 1
@@ -117,9 +125,9 @@ class Eeg(Kind):
         write_export(export)
 
     def translator(self, key: AnswerKey) -> Translator:
-        from hbench.kinds.outside.classes import ClassTranslator
+        from hbench.kinds.outside.probabilities import ProbabilityTranslator
 
-        return ClassTranslator(key, self.tracks(key.manifest))
+        return ProbabilityTranslator(key, self.tracks(key.manifest))
 
     def view(self, finished: FinishedTask) -> View:
         return self.analyse(finished, refits=0)

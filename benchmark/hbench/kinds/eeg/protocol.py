@@ -11,7 +11,8 @@ from hbench.core.manifest import Manifest
 from hbench.core.results import Estimate, Mode, UnitConfusions
 from hbench.core.task import AnswerKey
 from hbench.kinds.confusions import ClassDetails, ClassProtocol, class_details
-from hbench.kinds.eeg.decoding import decoded, fit
+from hbench.kinds.eeg.answer_sheet import AnswerSheet
+from hbench.kinds.eeg.decoding import fit
 from hbench.kinds.eeg.subjects import Subjects, Training, subjects_of
 from hbench.kinds.protocol import Assignment, Outcome
 from hbench.metrics.intervals import unit_values
@@ -19,7 +20,6 @@ from hbench.models.guard import Guarded
 from hbench.models.seeding import seed_everything
 
 LABELS = {"ps": "Physical stimulus (PS)", "sr": "Self-report (SR)"}
-PREDICTIONS = dict.fromkeys(("track", "id", "prediction"), pl.String)
 
 
 class WorstSubject(TypedDict):
@@ -77,7 +77,7 @@ class CrossSubject(ClassProtocol):
         models = [assignment.fresh_model() for _ in folds]
         if assignment.mode == "trained":
             fit(models, [together[0].training_set(subjects, fold) for fold in folds])
-        rows, transductive = [], False
+        sheet = AnswerSheet()
         for fold, fitted in zip(folds, models, strict=True):
             for protocol in together:
                 track = protocol.track
@@ -85,12 +85,8 @@ class CrossSubject(ClassProtocol):
                 model = protocol.made_ready(fitted, subjects, fold, assignment)
                 tested = subjects.tested(track.name, fold, protocol.tested)
                 order = shuffled(tested, fold, assignment.seed)
-                answers, dependent = decoded(
-                    model, subjects.trials_at([tested[name] for name in order]), len(track.classes)
-                )
-                transductive |= dependent
-                rows += [(track.name, name, track.classes[answer]) for name, answer in zip(order, answers, strict=True)]
-        return Outcome(pl.DataFrame(rows, PREDICTIONS, orient="row"), transductive, models[-1])
+                sheet.ask(model, track, order, subjects.trials_at([tested[name] for name in order]))
+        return sheet.outcome(models[-1])
 
     def details(self, key: AnswerKey, scored: pl.DataFrame, units: UnitConfusions) -> EegDetails:
         scores = unit_values(units, "balanced_accuracy")

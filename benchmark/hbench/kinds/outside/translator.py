@@ -42,7 +42,7 @@ class Translator(ABC):
             parts.append(
                 self._predictions(protocol, given, written == "alias").with_columns(track=pl.lit(protocol.track.name))
             )
-        return pl.concat(parts)
+        return pl.concat(parts, how="diagonal")
 
     @abstractmethod
     def _by_id(self, rows: pl.DataFrame) -> pl.DataFrame:

@@ -35,7 +35,8 @@ def scheme_test(study: Study, metric: str) -> Paired:
 def overall(study: Study) -> Section:
     both = len(study.schemes) == 2
     rows = []
-    for metric in study.results[study.schemes[0]].metrics:
+    first, last = (study.results[study.schemes[place]].metrics for place in (0, -1))
+    for metric in (name for name in first if name in last):
         estimates = [study.results[scheme].metrics[metric] for scheme in study.schemes]
         cells = [cell for estimate in estimates for cell in (with_interval(estimate), percent(estimate.chance))]
         rows.append((metric, *cells, *(scheme_test(study, metric).cells() if both else ())))
