@@ -81,7 +81,8 @@ def _of_result(result: Result) -> Iterator[Bounded]:
         yield from (("a unit's weight", extreme(units.weights, default=0), MAX_COUNT) for extreme in (min, max))
     else:
         names += [*units.classes, *units.scores, *units.chance]
-        for name, values in (*units.scores.items(), *((name, [level]) for name, level in units.chance.items())):
+        yield from (("a chance level", _as_share(level, name), 1) for name, level in units.chance.items())
+        for name, values in units.scores.items():
             yield from (("a unit's score", _as_share(value, name), 1) for value in values if value is not None)
         sizes = (result.seeds, len(units.names), len(units.classes), len(units.classes), MAX_COUNT)
         for column, size in zip(zip(*units.counts, strict=True), sizes, strict=False):
