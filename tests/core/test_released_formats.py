@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 import hbench
 from hbench.data.location import frozen_folder
-from hbench.kinds.scoring import score_predictions
+from hbench.kinds.scoring import restricted, score_predictions
 from hbench.own.loading import find_task
 
 RELEASED = Path(__file__).with_name("released")
@@ -37,7 +37,9 @@ def test_a_released_own_task_keeps_its_pins_and_repeats_its_run(empty_home):
     old = hbench.load_run(OWN / "run")
     new = hbench.evaluate("classic", OWN / "own-eeg", tracks=["ps", "sr", "sr-calibrated"])
     assert new.predictions("own-eeg").drop("^p_.*$").equals(old.predictions("own-eeg"))
-    assert [replace(result, seeds_alike=None) for result in new.results] == old.results
+    assert [
+        replace(restricted(result, old.results[0].metrics), seeds_alike=None) for result in new.results
+    ] == old.results
     assert old.result("own-eeg", "ps").metrics["balanced_accuracy"].value == pytest.approx(0.674, abs=5e-4)
 
 

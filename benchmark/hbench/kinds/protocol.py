@@ -18,6 +18,8 @@ from hbench.metrics.by_ranx import Scored
 from hbench.metrics.metric import Metric
 from hbench.models.guard import Guarded
 
+Memo = dict[Hashable, Any]
+
 
 @dataclass(frozen=True)
 class Assignment:
@@ -28,6 +30,8 @@ class Assignment:
     seed: int
     mode: Mode
     fresh_model: Callable[[], Guarded]
+    memo: Memo | None = None
+    """What one process keeps from job to job of an evaluation. None where a job must share nothing with others."""
 
 
 @dataclass(frozen=True)

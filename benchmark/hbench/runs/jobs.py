@@ -13,7 +13,7 @@ from hbench._util.shuffling import opaque
 from hbench.core.task import AnswerKey, Task
 from hbench.data.store import TaskData
 from hbench.kinds import find_kind
-from hbench.kinds.protocol import Assignment, Protocol
+from hbench.kinds.protocol import Assignment, Memo, Protocol
 from hbench.models.guard import Guarded
 from hbench.models.model import Model
 from hbench.runs.records import JobRecord, ModelFacts, PlannedTask
@@ -53,7 +53,9 @@ def jobs_of(
     return [Job(task, planned, seed, *batch, source) for seed in range(seeds) for batch in batches]
 
 
-def run_job(job: Job, tasks: Mapping[str, TaskData], fresh: Callable[[str, int], Guarded]) -> JobRecord:
+def run_job(
+    job: Job, tasks: Mapping[str, TaskData], fresh: Callable[[str, int], Guarded], memo: Memo | None = None
+) -> JobRecord:
     started, kind = time.perf_counter(), find_kind(job.task.manifest.kind)
     data = _with_prompts(tasks[job.task.reference], job.planned.prompts)
 
@@ -67,7 +69,7 @@ def run_job(job: Job, tasks: Mapping[str, TaskData], fresh: Callable[[str, int],
         kind.trainer(tasks[job.source.reference], data).fit(model, job.protocols[0], job.planned.left_out)
         return model
 
-    assignment = Assignment(data, job.folds, job.seed, job.planned.mode, fitted_once if job.source else untrained)
+    assignment = Assignment(data, job.folds, job.seed, job.planned.mode, fitted_once if job.source else untrained, memo)
     outcome = job.protocols[0].predict(assignment, job.protocols)
     parameters = outcome.model.attribute("parameters")
     facts = ModelFacts(

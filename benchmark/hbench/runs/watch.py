@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from hbench._util.errors import ModelError, some_of
 from hbench._util.files import checksum
 from hbench.data.store import TaskData
+from hbench.kinds.protocol import Memo
 from hbench.models import leftovers
 from hbench.models.file_use import FileUse, changed_at
 from hbench.models.given_files import GivenFiles
@@ -40,6 +41,7 @@ class Watch:
         self._memory = self._left_earlier()
         self._built: dict[tuple[str, int], list[int]] = {}
         self._marked: set[tuple[str, int]] = set()
+        self._memo: Memo = {}
         self._jobs = 0
 
     def run(self, job: Job, data: Mapping[str, TaskData]) -> JobRecord:
@@ -47,7 +49,7 @@ class Watch:
         named = self._given.named_now()
         try:
             with use.recording():
-                record = run_job(job, data, self.fresh)
+                record = run_job(job, data, self.fresh, self._memo)
         finally:
             use.add_unseen(named, self._model.loading)
             written = self._mark_written(use)
