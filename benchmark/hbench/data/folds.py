@@ -37,6 +37,18 @@ def balanced_folds(sizes: Mapping[str, int], together: Sequence[Sequence[str]] =
     ]
 
 
+def validation_groups(sizes: Mapping[str, int], together: Sequence[Sequence[str]]) -> list[str]:
+    """About a tenth of some training groups."""
+    blocks = linked_blocks(list(sizes), together)
+    if len(blocks) < 2:
+        raise HbenchError(
+            "The training split has one group, and none to validate on. Add groups, or a validation split."
+        )
+    weight = {name: sum(sizes[group] for group in block) for name, block in blocks.items()}
+    chosen = _validation(weight, set(), VALIDATION_SHARE * sum(weight.values()), 0)
+    return sorted(group for name in chosen for group in blocks[name])
+
+
 def linked_blocks(names: Sequence[str], links: Sequence[Sequence[str]]) -> dict[str, list[str]]:
     """The connected sets of names, each under its smallest member."""
     from scipy.cluster.hierarchy import DisjointSet

@@ -48,7 +48,7 @@ def text_batches(path: Path, needed: Collection[str], unpackers: Unpackers) -> I
                     cells[name] = pl.repeat("<nested>", len(batch), eager=True)
                 elif name in unpack:
                     cells[name] = pl.Series(
-                        [cell and unpack[name](cell) for cell in batch[name].to_pylist()], dtype=str
+                        [unpack[name](cell) if cell else None for cell in batch[name].to_pylist()], dtype=str
                     )
                 else:
                     cells[name] = _text(pl.Series(batch[name]), classes.get(name))

@@ -98,7 +98,7 @@ def _columnar(
     for part in text_batches(path, required, unpackers):
         if lacking := set(required) - {name.strip().lower() for name in part.columns}:
             raise _lacking(path, required, [name for name in map(str.lower, part.columns) if name not in lacking])
-        _check_cells(path, cells := cells + part.height * part.width)
+        check_cells(path, cells := cells + part.height * part.width)
         if (size := size + part.estimated_size()) > MAX_UNPACKED_BYTES:
             raise HbenchError(f"The table {path} holds over {MAX_UNPACKED_BYTES // 10**9} GB of text, the limit.")
         parts.append(part.select(pl.all().str.strip_chars().replace("", None)))
@@ -209,7 +209,7 @@ def _json_lines(path: Path) -> Iterator[Row]:
 def as_text(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    if isinstance(cell, list) and all(isinstance(part, str) for part in cell):
+    if isinstance(cell, list) and all(isinstance(part, str | None) for part in cell):
         return msgspec.json.encode(cell).decode() if cell else ""
     return "" if cell is None else str(cell)
 
@@ -221,7 +221,7 @@ def _named(path: Path, header: list[str]) -> dict[str, int]:
     return named
 
 
-def _check_cells(path: Path, cells: int) -> None:
+def check_cells(path: Path, cells: int) -> None:
     if cells > MAX_CELLS:
         raise HbenchError(f"The table {path} has more than {MAX_CELLS:,} cells, which is the limit.")
 
@@ -233,7 +233,7 @@ def _frame(path: Path, header: list[str], rows: Iterator[Row]) -> pl.DataFrame:
     filled = ((number, row) for number, row in rows if "".join(row).strip())
     parts, cells = [], 0
     while part := list(islice(filled, max(1, CELLS_AT_ONCE // width))):
-        _check_cells(path, cells := cells + len(part) * width)
+        check_cells(path, cells := cells + len(part) * width)
         for number, row in part:
             if len(row) > width and "".join(row[width:]).strip():
                 raise HbenchError(

@@ -46,7 +46,9 @@ def load_own_task(path: str | PathLike[str]) -> Task:
     files = [path, *find_kind(_kind(spec)).reader().files(spec, path.parent)]
     named = {str(file).removeprefix(str(path.parent)): file for file in files}
     fingerprint = digest_of_named(named, spec.name, version("hbench"))
-    manifest = _pinned(_checked(spec, path, fingerprint), manifest_path(path))
+    frozen = _frozen(manifest_path(path), spec.version)
+    manifest = _checked(spec, path, fingerprint, len(frozen.folds) if frozen else 0)
+    manifest = _pinned(manifest, frozen) if frozen else manifest
     return Task(manifest, OwnImporter(path), path, fingerprint, reading_notes)
 
 
@@ -99,14 +101,14 @@ def _kind(spec: "Spec") -> str:
     return str(spec.__struct_config__.tag)
 
 
-def _checked(spec: "Spec", path: Path, fingerprint: str) -> Manifest:
+def _checked(spec: "Spec", path: Path, fingerprint: str, frozen_folds: int) -> Manifest:
     from hbench._util.progress import say
     from hbench.kinds import find_kind
 
-    cached = home() / "own" / f"{fingerprint}.json"
+    cached = home() / "own" / f"{fingerprint}-{frozen_folds}.json"
     with suppress(HbenchError):
         return read_document(cached, Manifest)
-    dataset = find_kind(_kind(spec)).reader().read(spec, path.parent)
+    dataset = find_kind(_kind(spec)).reader().read(spec.keeping(frozen_folds), path.parent)
     notes = list(dataset.notes)
     folds = dataset.check(notes)
     for note in notes:
@@ -131,16 +133,19 @@ def _checked(spec: "Spec", path: Path, fingerprint: str) -> Manifest:
     return manifest
 
 
-def _pinned(manifest: Manifest, path: Path) -> Manifest:
+def _frozen(path: Path, version: int) -> Manifest | None:
     """The pins hold until the task.toml names a later version."""
     if not path.exists():
-        return manifest
+        return None
     frozen = read_document(path, Manifest)
-    if manifest.version < frozen.version:
-        raise HbenchError(
-            f"{path} pins version {frozen.version}, and the task says {manifest.version}. Versions only go up."
-        )
-    if manifest.version > frozen.version:
-        return manifest
-    measured = ("key_digest", "media_digest", "folds", "counts", "chance", "resolution", "audit", "references", "hub")
+    if version < frozen.version:
+        raise HbenchError(f"{path} pins version {frozen.version}, and the task says {version}. Versions only go up.")
+    return frozen if version == frozen.version else None
+
+
+def _pinned(manifest: Manifest, frozen: Manifest) -> Manifest:
+    measured = ["key_digest", "media_digest", "counts", "chance", "resolution", "audit", "references", "hub"]
+    # One fold is stated and not drawn, so a change to it must show in the digest.
+    if len(manifest.folds) != 1:
+        measured.append("folds")
     return replace(manifest, **{name: getattr(frozen, name) for name in measured})

@@ -53,20 +53,20 @@ def _plain(name: str) -> str:
 
 
 def named_path(root: Path, key: str, typed: str) -> Path:
-    """What the task.toml's `table` or `folder` names."""
+    """What the task.toml's `table`, `folder` or `dataset` names."""
     exact = root / typed
     name = typed if os.path.exists(exact) else Finder(root).name_of(typed)  # noqa: PTH110 (never raises)
     if name is None:
         raise HbenchError(f"The {key} {typed} does not exist. {where_paths_start(root, typed)}")
-    if (root / name).is_dir() != (key == "folder"):
-        found = "not a folder" if key == "folder" else "a folder"
+    if (root / name).is_dir() != (key in ("folder", "dataset")):
+        found = "a folder" if (root / name).is_dir() else "not a folder"
         raise HbenchError(f"`{key}` names {root / name}, which is {found}. Check the key.")
     return root / name
 
 
 def where_paths_start(root: Path, typed: str) -> str:
     drive = "That path is of another computer. " if PureWindowsPath(typed).drive and os.name != "nt" else ""
-    return f"{drive}Paths start from the folder of the task.toml, {root}."
+    return f"{drive}Paths start from the folder {root}."
 
 
 def files_under(folder: Path) -> list[Path]:

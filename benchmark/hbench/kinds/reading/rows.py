@@ -11,6 +11,7 @@ import polars as pl
 
 from hbench._util.errors import HbenchError, some_of, unknown_name
 from hbench.formats.tables import ROW, read_table
+from hbench.kinds.reading.embedded import is_embedded
 from hbench.kinds.reading.labels import WHERE, is_missing, require_filled
 from hbench.kinds.reading.names import words_of
 from hbench.kinds.reading.paths import Finder, where_paths_start
@@ -38,6 +39,7 @@ def read_rows(
     required: Sequence[str],
     optional: Sequence[str],
     unpack: Callable[[Any], str] | None = None,
+    shown: str = "",
 ) -> pl.DataFrame:
     """A value of `renamed` is a column, which may serve several of ours, or a pattern such as "wav/{id}.wav"."""
     names = their_names(renamed, [*required, *optional], required)
@@ -52,7 +54,7 @@ def read_rows(
     table = table.with_columns(**ours).drop(set(needed) - set(ours))
     texts = [name for name in ours if name not in PATHS]
     table = table.with_columns(pl.col(name).str.normalize("NFC").str.replace_all("\u00a0", " ") for name in texts)
-    return table.with_columns(pl.concat_str(pl.lit(f"{path.name} row "), ROW).alias(WHERE))
+    return table.with_columns(pl.concat_str(pl.lit(f"{shown or path.name} row "), ROW).alias(WHERE))
 
 
 def _filled_in(pattern: str) -> pl.Expr:
@@ -86,7 +88,7 @@ def with_files_found(rows: pl.DataFrame, column: str, root: Path) -> pl.DataFram
     if column == "file":
         require_filled(rows, [column])
     finder = Finder(root)
-    names = {typed: finder.name_of(typed) for typed in rows[column].drop_nulls().unique()}
+    names = {typed: finder.name_of(typed) for typed in rows[column].drop_nulls().unique() if not is_embedded(typed)}
     if lost := [typed for typed, name in names.items() if name is None or not (root / name).is_file()]:
         missing = rows.filter(pl.col(column).is_in(lost)).unique(column, keep="first", maintain_order=True)
         places = some_of(f"{typed} ({where})" for typed, where in missing[column, WHERE].rows())

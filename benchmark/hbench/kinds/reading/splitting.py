@@ -9,6 +9,7 @@ from hbench._util.errors import HbenchError, some_of
 from hbench.core.manifest import Fold
 from hbench.data.folds import balanced_folds, linked_blocks
 from hbench.kinds.neighbours import Copy
+from hbench.kinds.reading.lab_split import has_own_split, own_fold
 from hbench.kinds.reading.labels import one_spelling, require_filled
 from hbench.kinds.reading.rows import places_of, require_one
 from hbench.kinds.reading.spec import GroupedSpec
@@ -33,13 +34,17 @@ def groups_of(rows: pl.DataFrame) -> dict[str, str]:
     return dict(rows["file", "group"].rows())
 
 
-def draw_folds(spec: GroupedSpec, rows: pl.DataFrame, search: Callable[[], Copies], notes: list[str]) -> list[Fold]:
+def draw_folds(
+    spec: GroupedSpec, rows: pl.DataFrame, search: Callable[[], Copies], tracks: Mapping[str, pl.Expr], notes: list[str]
+) -> list[Fold]:
     """`search` reads every file. It comes after the count of the groups, which is refused at once."""
+    if has_own_split(spec, rows, tracks, notes):
+        return [own_fold(spec, rows, search, tracks, notes)]
     groups = groups_of(rows)
     sizes = Counter(groups.values())
     _require_groups(spec, list(sizes), "")
     copies = [(one, other, likeness) for one, other, likeness in search() if groups[one] != groups[other]]
-    if spec.folds == 1:
+    if spec.fold_count == 1:
         return [Fold(test=sorted(sizes), validation=[])]
     ungrouped = (rows["group"] == rows["file"]).all()
     policy = spec.copies or ("together" if ungrouped else "refuse")
@@ -49,9 +54,11 @@ def draw_folds(spec: GroupedSpec, rows: pl.DataFrame, search: Callable[[], Copie
         report_copies(pairs, "group", policy, notes)
     links = [[groups[one], groups[other]] for one, other, _ in copies if policy == "together"]
     _require_groups(spec, list(linked_blocks(list(sizes), links)), " once copies are kept together")
-    folds = balanced_folds(sizes, links, spec.folds)
+    folds = balanced_folds(sizes, links, spec.fold_count)
     if any(len(fold.test) + len(fold.validation) == len(sizes) for fold in folds):
-        raise HbenchError(f"With {spec.folds} folds, one has no group left to train on. Raise `folds`, or add groups.")
+        raise HbenchError(
+            f"With {spec.fold_count} folds, one has no group left to train on. Raise `folds`, or add groups."
+        )
     return folds
 
 
@@ -71,10 +78,10 @@ def report_copies(pairs: Iterable[str], unit: str, policy: str, notes: list[str]
 
 
 def _require_groups(spec: GroupedSpec, groups: list[str], when: str) -> None:
-    needed = 2 if spec.folds == 1 else max(spec.folds, 3)
+    needed = 2 if spec.fold_count == 1 else max(spec.fold_count, 3)
     if len(groups) < needed:
         remedy = spec.fewer_groups_remedy(len(groups))
         raise HbenchError(
-            f"Too few groups: folds = {spec.folds} needs at least {needed}, and {spec.name} has {len(groups)}{when} "
+            f"Too few groups: folds = {spec.fold_count} needs at least {needed}, and {spec.name} has {len(groups)}{when} "
             f"({some_of(sorted(groups))}). Add groups{remedy}."
         )

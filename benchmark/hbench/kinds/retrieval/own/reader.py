@@ -1,6 +1,5 @@
 """A lab's vibrations and captions as a task."""
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,30 +14,34 @@ from hbench.core.task import Media, MediaFile
 from hbench.formats.audio import MAX_RATE, decode_audio, encode_wav
 from hbench.formats.numbers import numbers_of
 from hbench.kinds.reading.dataset import Dataset, digest_of_named, readable
-from hbench.kinds.reading.labels import WHERE, natural_order, one_spelling, require_filled, with_gaps_empty
-from hbench.kinds.reading.listing import table_and_its_files
-from hbench.kinds.reading.paths import named_path
-from hbench.kinds.reading.rows import note_unused, places_of, read_rows, require_one, with_files_found
+from hbench.kinds.reading.embedded import path_of
+from hbench.kinds.reading.lab_split import without_skipped
+from hbench.kinds.reading.labels import WHERE, natural_order, one_spelling, with_gaps_empty
+from hbench.kinds.reading.rows import note_unused, places_of, require_one, with_files_found
+from hbench.kinds.reading.source import Source
 from hbench.kinds.reading.splitting import Copies, draw_folds, with_groups
 from hbench.kinds.retrieval.in_batch import IN_BATCH
 from hbench.kinds.retrieval.key import with_documents
 from hbench.kinds.retrieval.own import traces
+from hbench.kinds.retrieval.own.captions import one_caption_each
 from hbench.kinds.retrieval.own.spec import RetrievalSpec
+from hbench.kinds.retrieval.text_to_vibration import TEXT_TO_VIBRATION
 
-REQUIRED, OPTIONAL = ("file", "text"), ("group", "category", "rater", "rate")
+REQUIRED, OPTIONAL = ("file", "text"), ("group", "category", "rater", "rate", "split")
 MAX_CATEGORIES = 50
 ALL = "all"
 
 
 def files(spec: RetrievalSpec, root: Path) -> list[Path]:
-    return table_and_its_files(spec, root, partial(_rows, spec, root), ["file"])
+    return Source(spec, root, REQUIRED, OPTIONAL).files()
 
 
 def read(spec: RetrievalSpec, root: Path) -> Dataset:
-    rows = with_files_found(_rows(spec, root), "file", root)
+    source = Source(spec, root, REQUIRED, OPTIONAL)
+    rows, root = source.rows(), source.root
     notes: list[str] = []
     note_unused(rows, [*REQUIRED, *OPTIONAL], notes)
-    require_filled(rows, ["text"])
+    rows = with_files_found(one_caption_each(without_skipped(spec, rows, notes), notes), "file", root)
     rows = with_gaps_empty(rows, ["category", "rater", "rate"], notes)
     rows = _with_categories(one_spelling(with_groups(rows, notes), ["rater"], notes), notes)
     if "rater" in rows.columns:
@@ -48,16 +51,13 @@ def read(spec: RetrievalSpec, root: Path) -> Dataset:
     recordings = _Recordings(spec, root, rows)
     key = rows.select(pl.col("^(group|category|text|rater)$"), id="file", signal="file").unique()
     categories = sorted(set(rows["category"]) - {ALL}, key=natural_order)
+    members = {ALL: pl.lit(True)} | {name: pl.col("category") == name for name in categories}
 
     def check(notes: list[str]) -> list[Fold]:
-        return draw_folds(spec, rows, recordings.copies, notes)
+        return draw_folds(spec, rows, recordings.copies, members, notes)
 
     tracks = [Track(name=name, unit="signal") for name in (ALL, *categories)]
     return Dataset(with_documents(key), tracks, recordings.media, check, notes)
-
-
-def _rows(spec: RetrievalSpec, root: Path) -> pl.DataFrame:
-    return read_rows(named_path(root, "table", spec.table), spec.columns, REQUIRED, OPTIONAL)
 
 
 def _with_categories(rows: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
@@ -69,8 +69,9 @@ def _with_categories(rows: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
     rows = rows.with_columns(category=pl.when(category.str.to_lowercase() != ALL).then(category).otherwise(pl.lit(ALL)))
     if (count := rows["category"].n_unique()) > MAX_CATEGORIES:
         raise HbenchError(f"`category` has {count:,} values. Each is a track, so the limit is {MAX_CATEGORIES}.")
+    is_derived = category.str.to_lowercase().is_in([IN_BATCH, TEXT_TO_VIBRATION])
     for faulty, problem in (
-        (category.str.contains("@") | (category == IN_BATCH), "is a name that hbench keeps for itself. Rename it"),
+        (category.str.contains("@") | is_derived, "is a name that hbench keeps for itself. Rename it"),
         ((category != ALL) & (pl.col("file").n_unique().over(category) < 2), "has one signal. A track needs two"),
     ):
         for name, where in rows.filter(faulty)["category", WHERE].rows()[:1]:
@@ -82,7 +83,8 @@ class _Recordings:
     """Audio is frozen as it is, and a trace as a WAV file of its one vibration."""
 
     def __init__(self, spec: RetrievalSpec, root: Path, rows: pl.DataFrame) -> None:
-        self.root, self.axes, self.places = root, spec.axes, places_of(rows)
+        self.axes, self.places = spec.axes, places_of(rows)
+        self.paths = {name: path_of(root, name) for name in self.places}
         traced = [name for name in self.places if Path(name).suffix.lower() in traces.SUFFIXES]
         stated: dict[str, float] = {}
         if "rate" in rows.columns and len(rated := rows.drop_nulls("rate")):
@@ -98,8 +100,8 @@ class _Recordings:
 
     def decoded(self, name: str) -> tuple[NDArray[np.float32], int]:
         if rate := self.rates.get(name):
-            return traces.read_trace(self.root / name, self.places[name], rate, self.axes), rate
-        return decode_audio((self.root / name).read_bytes(), self.places[name])
+            return traces.read_trace(self.paths[name], self.places[name], rate, self.axes), rate
+        return decode_audio(self.paths[name].read_bytes(), self.places[name])
 
     def copies(self) -> Copies:
         from hbench.kinds.retrieval.duplicates import find_copies
@@ -115,7 +117,7 @@ class _Recordings:
             samples, rate = self.decoded(name)
             if name in self.rates:
                 return MediaFile(name, encode_wav(samples, rate), ".wav", rate)
-            return MediaFile(name, (self.root / name).read_bytes(), Path(name).suffix.lower(), rate)
+            return MediaFile(name, self.paths[name].read_bytes(), Path(name).suffix.lower(), rate)
 
-        digest = digest_of_named({name: self.root / name for name in self.places}, self.rates, self.axes)
+        digest = digest_of_named(self.paths, self.rates, self.axes)
         return Media(digest, map(frozen, self.places))

@@ -1,7 +1,6 @@
 """A lab's tactile images as a task, from a table or from a folder for each class."""
 
 import re
-from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -12,12 +11,14 @@ from hbench.core.manifest import Fold, Track
 from hbench.core.task import Media, MediaFile
 from hbench.formats.images import decode_image
 from hbench.kinds.reading.dataset import Dataset, digest_of_named, readable
+from hbench.kinds.reading.embedded import path_of
+from hbench.kinds.reading.lab_split import without_skipped
 from hbench.kinds.reading.labels import WHERE, classes_of, folded, one_spelling, require_filled, with_gaps_empty
-from hbench.kinds.reading.listing import table_and_its_files
 from hbench.kinds.reading.paths import check_sizes, named_path
-from hbench.kinds.reading.rows import note_unused, places_of, read_rows, require_one, with_files_found
+from hbench.kinds.reading.rows import note_unused, places_of, require_one, with_files_found
+from hbench.kinds.reading.source import Source
 from hbench.kinds.reading.splitting import Copies, draw_folds, groups_of, with_groups
-from hbench.kinds.touch.own.folders import rows_of_folder
+from hbench.kinds.touch.own.folders import rows_of_data_set, rows_of_folder
 from hbench.kinds.touch.own.spec import TouchSpec
 
 OPTIONAL = ("group", "text", "vision")
@@ -27,14 +28,16 @@ NEARLY_BLACK = 16
 
 
 def files(spec: TouchSpec, root: Path) -> list[Path]:
-    if spec.table:
-        return table_and_its_files(spec, root, partial(_table, spec, root), ["file", "vision"])
-    return check_sizes([root / name for name in _rows(spec, root, [])["file"]])
+    source = _source(spec, root)
+    if source and source.tables:
+        return source.files()
+    rows, root = _rows(spec, root, [])
+    return [*(source.card() if source else ()), *check_sizes([root / name for name in rows["file"]])]
 
 
 def read(spec: TouchSpec, root: Path) -> Dataset:
     notes: list[str] = []
-    labels, rows = _labels(spec), _rows(spec, root, notes)
+    labels, (rows, root) = _labels(spec), _rows(spec, root, notes)
     unit = "group" if "group" in rows.columns else "image"
     rows = with_groups(rows, notes)
     if len(labels) == 1:
@@ -45,6 +48,7 @@ def read(spec: TouchSpec, root: Path) -> Dataset:
         require_one(rows, label, ". Give it one.")
     if len(repeats := rows.filter(~pl.col("file").is_first_distinct())):
         notes.append(f"{len(repeats):,} rows name an image again, from {repeats[WHERE][0]} on. Each counts once.")
+    every_row = rows  # An image that is named again may be on another side of the lab's split.
     rows = _with_texts(rows.unique("file", keep="first", maintain_order=True), spec, labels)
     prompts = _prompts(spec, labels)
     tracks = [Track(name=name, unit=unit, classes=classes_of(rows, name), prompts=prompts[name]) for name in labels]
@@ -58,7 +62,7 @@ def read(spec: TouchSpec, root: Path) -> Dataset:
 
     def image(name: str) -> Image:
         nonlocal brightest
-        decoded = decode_image((root / name).read_bytes(), places[name])
+        decoded = decode_image(path_of(root, name).read_bytes(), places[name])
         if brightest <= NEARLY_BLACK and name in groups:
             brightest = max(brightest, max(decoded.tobytes()))
         return decoded
@@ -75,11 +79,11 @@ def read(spec: TouchSpec, root: Path) -> Dataset:
         return found
 
     def check(notes: list[str]) -> list[Fold]:
-        return draw_folds(spec, rows, copies, notes)
+        return draw_folds(spec, every_row, copies, {name: pl.col(name).is_not_null() for name in labels}, notes)
 
     def media() -> Media:
-        frozen = (MediaFile(name, (root / name).read_bytes(), Path(name).suffix.lower()) for name in places)
-        return Media(digest_of_named({name: root / name for name in places}), frozen)
+        frozen = (MediaFile(name, path_of(root, name).read_bytes(), Path(name).suffix.lower()) for name in places)
+        return Media(digest_of_named({name: path_of(root, name) for name in places}), frozen)
 
     return Dataset(key, tracks, media, check, notes)
 
@@ -95,18 +99,21 @@ def _labels(spec: TouchSpec) -> list[str]:
     return labels
 
 
-def _table(spec: TouchSpec, root: Path) -> pl.DataFrame:
-    return read_rows(named_path(root, "table", spec.table), spec.columns, ["file", *_labels(spec)], OPTIONAL)
+def _source(spec: TouchSpec, root: Path) -> Source | None:
+    return None if spec.folder else Source(spec, root, ["file", *_labels(spec)], [*OPTIONAL, "split"])
 
 
-def _rows(spec: TouchSpec, root: Path, notes: list[str]) -> pl.DataFrame:
-    labels = _labels(spec)
-    if spec.folder:
-        return rows_of_folder(named_path(root, "folder", spec.folder), root, labels[0], notes)
-    rows = _table(spec, root)
-    note_unused(rows, ["file", *labels, *OPTIONAL], notes)
+def _rows(spec: TouchSpec, root: Path, notes: list[str]) -> tuple[pl.DataFrame, Path]:
+    """With the folder that their paths start from."""
+    labels, source = _labels(spec), _source(spec, root)
+    if source is None:
+        return rows_of_folder(named_path(root, "folder", spec.folder), root, labels[0], notes), root
+    if not source.tables:
+        return without_skipped(spec, rows_of_data_set(source, labels), notes), source.root
+    rows, root = without_skipped(spec, source.rows(), notes), source.root
+    note_unused(rows, ["file", *labels, *OPTIONAL, "split"], notes)
     rows = with_files_found(with_gaps_empty(rows, ["text", "vision"], notes), "file", root)
-    return with_files_found(rows, "vision", root) if "vision" in rows.columns else rows
+    return with_files_found(rows, "vision", root) if "vision" in rows.columns else rows, root
 
 
 def _places(rows: pl.DataFrame) -> dict[str, str]:
