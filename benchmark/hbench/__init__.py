@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from hbench.core.registry import BuiltIn as BuiltIn
     from hbench.core.results import Result as Result
     from hbench.core.task import Task as Task
+    from hbench.exchange.given_predictions import score as score
+    from hbench.exchange.loaded_task import load_task as load_task
     from hbench.formats.images import read_image as read_image
     from hbench.models.origins import probe as probe
     from hbench.runs.evaluation import evaluate as evaluate, resume as resume

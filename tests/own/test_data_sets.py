@@ -53,7 +53,7 @@ def embedded(paths, named=True):
 def test_a_parquet_table_and_a_pattern_give_the_same_task_as_paths_in_csv():
     table = frame(vibration_lab())
     clean = frozen()
-    table.with_columns(Signal=pl.col("file").str.extract(r"\d+").cast(float)).drop("file").write_parquet("t.parquet")
+    table.with_columns(Signal=pl.col("file").str.extract(r"(\d+)").cast(float)).drop("file").write_parquet("t.parquet")
     write_task(kind="retrieval", table="t.parquet", columns={"file": "wav/{signal}.wav"})
     assert (frozen().key.digest, frozen().media_digest) == (clean.key.digest, clean.media_digest)
     write_task(kind="retrieval", table="t.parquet", columns={"file": "wav/{Signal:03}.wav"})

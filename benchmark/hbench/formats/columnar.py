@@ -48,7 +48,7 @@ def text_batches(path: Path, needed: Collection[str], unpackers: Unpackers) -> I
                     cells[name] = pl.repeat("<nested>", len(batch), eager=True)
                 elif name in unpack:
                     cells[name] = pl.Series(
-                        [unpack[name](cell) if cell else None for cell in batch[name].to_pylist()], dtype=str
+                        [unpack[name](cell) if cell else None for cell in batch[name].to_pylist()], dtype=pl.String
                     )
                 else:
                     cells[name] = _text(pl.Series(batch[name]), classes.get(name))
@@ -102,7 +102,9 @@ def _text(column: pl.Series, classes: list[str] | None) -> pl.Series:
     if classes and column.dtype.is_integer():
         return column.replace_strict({-1: None} | dict(enumerate(classes)), return_dtype=pl.String)
     if column.dtype == pl.List:
-        return pl.Series([msgspec.json.encode(cell).decode() if cell else None for cell in column.to_list()], dtype=str)
+        return pl.Series(
+            [msgspec.json.encode(cell).decode() if cell else None for cell in column.to_list()], dtype=pl.String
+        )
     if column.dtype == pl.Duration:
         column = column.dt.total_nanoseconds() / 1e9
     text = column.cast(pl.String)

@@ -7,14 +7,28 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Literal
 
-Cell = str | int | float | None
+from hbench.formats.latex import latex_text
 
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
-)
+_NUMBER = r"[-+]?(\d+(,\d{3})*(\.\d+)?|\.\d+|inf)([eE][-+]?\d+)?%?"
+_FIGURES = re.compile(rf"{_NUMBER}(( to | ± |, | [(\[]){_NUMBER}[)\]]?)*( \([a-z ]+\))?|-")
+"""A number, alone or with its interval."""
+
+
+@dataclass(frozen=True)
+class Rich:
+    """A cell whose text may stand out, and whose detail is set below it where there is little room."""
+
+    text: str
+    detail: str = ""
+    style: Literal["", "bold", "underline"] = ""
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.detail}".strip()
+
+
+Cell = str | int | float | Rich | None
 
 
 class Format(StrEnum):
@@ -27,7 +41,7 @@ class Format(StrEnum):
 @dataclass(frozen=True)
 class Table:
     title: str
-    columns: Sequence[str]
+    columns: Sequence[str | Rich]
     rows: Sequence[Sequence[Cell]]
     notes: Sequence[str] = ()
 
@@ -52,44 +66,54 @@ class Table:
         return buffer.getvalue()
 
     def latex(self) -> str:
-        """Needs the booktabs package."""
+        """Needs the booktabs package. With graphicx, a table that is too wide is scaled to fit."""
 
         def line(cells: Sequence[Cell]) -> str:
             return " & ".join(map(_latex, cells)) + r" \\"
 
         return "\n".join(
             [
-                r"\begin{table}",
+                r"% Needs \usepackage{booktabs,graphicx}",
+                r"\begin{table}[htbp]",
                 r"\centering",
                 rf"\caption{{{_latex(self.title)}}}",
+                r"\providecommand{\resizebox}[3]{#3}",
+                r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
                 rf"\begin{{tabular}}{{{'l' * len(self.columns)}}}",
                 *(r"\toprule", line(self.columns), r"\midrule", *map(line, self.rows), r"\bottomrule"),
-                r"\end{tabular}",
-                *(rf"\par\footnotesize {_latex(note)}" for note in self.notes),
+                r"\end{tabular}}",
+                r"\par\smallskip\footnotesize\raggedright",
+                *(rf"{_latex(note)}\par" for note in self.notes),
                 "\\end{table}\n",
             ]
         )
 
     def html(self) -> str:
         def line(cells: Sequence[Cell], tag: str) -> str:
-            return f"<tr>{''.join(f'<{tag}>{html.escape(_text(cell))}</{tag}>' for cell in cells)}</tr>"
+            return f"<tr>{''.join(f'<{tag}>{_html(cell)}</{tag}>' for cell in cells)}</tr>"
 
         head = f"<caption>{html.escape(self.title)}</caption><thead>{line(self.columns, 'th')}</thead>"
         notes = "".join(f"<p><small>{html.escape(note)}</small></p>" for note in self.notes)
         return f"<table>{head}<tbody>{''.join(line(row, 'td') for row in self.rows)}</tbody></table>{notes}"
 
     def _print(self) -> None:
-        from rich import box, console, table
+        from rich import box, console, table, text
 
         terminal = console.Console(markup=False, highlight=False, emoji=False)
         if not terminal.is_terminal:
             terminal.width = 200  # A log or a pipe has no edge to wrap at.
+
+        def shown(cell: Cell) -> text.Text:
+            if not isinstance(cell, Rich):
+                return text.Text(_text(cell))
+            return text.Text.assemble((_text(cell.text), cell.style), cell.detail and f"\n{_text(cell.detail)}")
+
         grid = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         names_fit = all(len(_text(row[0])) <= terminal.width // 3 for row in self.rows)
         for number, column in enumerate(self.columns):
-            grid.add_column(_text(column), overflow="fold", no_wrap=names_fit and number == 0)
+            grid.add_column(shown(column), overflow="fold", no_wrap=names_fit and number == 0)
         for row in self.rows:
-            grid.add_row(*map(_text, row))
+            grid.add_row(*map(shown, row))
         terminal.print(_text(self.title), style="bold")
         terminal.print(grid)
         for note in self.notes:
@@ -103,18 +127,33 @@ def _text(cell: Cell) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text)
 
 
+def _html(cell: Cell) -> str:
+    if not isinstance(cell, Rich):
+        return html.escape(_text(cell))
+    text = {"": "{}", "bold": "<b>{}</b>", "underline": "<u>{}</u>"}[cell.style].format(_html(cell.text))
+    return f"{text}<br><small>{_html(cell.detail)}</small>" if cell.detail else text
+
+
 def _markdown(cell: Cell) -> str:
+    if isinstance(cell, Rich):
+        stars = {"": "", "bold": "**", "underline": "*"}[cell.style]
+        return f"{stars}{_markdown(cell.text)}{stars} {_markdown(cell.detail)}".strip()
     return re.sub(r"[\\`*|<>&~$]|\](?=[(\[:])|(?<![^\W_])_|_(?![^\W_])|^#", r"\\\g<0>", _text(cell))
 
 
 def _latex(cell: Cell) -> str:
-    return _text(cell).translate(_LATEX)
+    if not isinstance(cell, Rich):
+        return latex_text(_text(cell))
+    text = {"": "%s", "bold": r"\textbf{%s}", "underline": r"\underline{%s}"}[cell.style] % _latex(cell.text)
+    if not cell.detail:
+        return text
+    return rf"\begin{{tabular}}[t]{{@{{}}l@{{}}}}{text}\\[-2pt]\scriptsize {_latex(cell.detail)}\end{{tabular}}"
 
 
 def _csv(cell: Cell) -> Cell:
     """A spreadsheet runs text that begins like a formula. Numbers are left as they are."""
-    if not isinstance(cell, str):
+    if not isinstance(cell, str | Rich):
         return cell
     text = _text(cell)
-    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not re.fullmatch(r"[+-]\d+(\.\d+)?", text)
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not _FIGURES.fullmatch(text)
     return f"'{text}" if is_formula else text

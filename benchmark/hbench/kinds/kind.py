@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from hbench.kinds.finished import Analysis, FinishedTask, View
     from hbench.kinds.frozen import FrozenEncoder, Head
     from hbench.kinds.outside.export import Export
+    from hbench.kinds.outside.split import Split
     from hbench.kinds.outside.translator import Translator
 
 
@@ -151,6 +152,12 @@ class Kind(ABC):
         """Each fold's name, with the name and the key's rows of each of its sides."""
         for fold in fold_names(key.table):
             yield from ((fold, split, side(key.table, fold, split)) for split in ("train", "validation", "test"))
+
+    def split_class(self) -> type[Split]:
+        """What `hbench.load_task` makes of each of those sides. This one has the key's rows alone."""
+        from hbench.kinds.outside.split import Split
+
+        return Split
 
     def export(self, export: Export) -> None:
         raise HbenchError(f"Tasks of the kind {self.name} cannot be exported. Evaluate the model in Python.")

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from hbench.kinds.finished import Analysis, FinishedTask, View
     from hbench.kinds.frozen import FrozenEncoder, Head
     from hbench.kinds.outside.export import Export
+    from hbench.kinds.outside.split import Split
     from hbench.kinds.outside.translator import Translator
     from hbench.kinds.trainer import Trainer
 
@@ -118,6 +119,11 @@ class Eeg(Kind):
         from hbench.kinds.eeg.audit import of_media
 
         return of_media(data)
+
+    def split_class(self) -> type[Split]:
+        from hbench.kinds.eeg.split import EegSplit
+
+        return EegSplit
 
     def export(self, export: Export) -> None:
         from hbench.kinds.eeg.export import write_export

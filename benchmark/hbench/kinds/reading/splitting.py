@@ -56,9 +56,7 @@ def draw_folds(
     _require_groups(spec, list(linked_blocks(list(sizes), links)), " once copies are kept together")
     folds = balanced_folds(sizes, links, spec.fold_count)
     if any(len(fold.test) + len(fold.validation) == len(sizes) for fold in folds):
-        raise HbenchError(
-            f"With {spec.fold_count} folds, one has no group left to train on. Raise `folds`, or add groups."
-        )
+        raise HbenchError(f"With {spec.fold_count} folds, one has no group to train on. Raise `folds`, or add groups.")
     return folds
 
 
@@ -82,6 +80,6 @@ def _require_groups(spec: GroupedSpec, groups: list[str], when: str) -> None:
     if len(groups) < needed:
         remedy = spec.fewer_groups_remedy(len(groups))
         raise HbenchError(
-            f"Too few groups: folds = {spec.fold_count} needs at least {needed}, and {spec.name} has {len(groups)}{when} "
-            f"({some_of(sorted(groups))}). Add groups{remedy}."
+            f"Too few groups: folds = {spec.fold_count} needs at least {needed}, and {spec.name} has "
+            f"{len(groups)}{when} ({some_of(sorted(groups))}). Add groups{remedy}."
         )

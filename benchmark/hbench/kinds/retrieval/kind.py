@@ -22,6 +22,7 @@ from hbench.metrics.ranking import AT_CUTOFF, AUC, CUTOFF, MAP
 if TYPE_CHECKING:
     from hbench.kinds.finished import FinishedTask, View
     from hbench.kinds.outside.export import Export
+    from hbench.kinds.outside.split import Split
     from hbench.kinds.outside.translator import Translator
     from hbench.kinds.trainer import Trainer
 
@@ -77,6 +78,11 @@ class Retrieval(Kind):
         from hbench.kinds.retrieval.audit import of_media
 
         return of_media(data)
+
+    def split_class(self) -> type[Split]:
+        from hbench.kinds.retrieval.split import RetrievalSplit
+
+        return RetrievalSplit
 
     def export(self, export: Export) -> None:
         from hbench.kinds.retrieval.export import write_export

@@ -26,6 +26,7 @@ from hbench.models.guard import Guarded
 if TYPE_CHECKING:
     from hbench.kinds.finished import FinishedTask, View
     from hbench.kinds.outside.export import Export
+    from hbench.kinds.outside.split import Split
     from hbench.kinds.outside.translator import Translator
     from hbench.kinds.trainer import Trainer
 
@@ -83,6 +84,11 @@ class Touch(Kind):
         from hbench.kinds.touch.audit import of_media
 
         return of_media(data)
+
+    def split_class(self) -> type[Split]:
+        from hbench.kinds.touch.split import TouchSplit
+
+        return TouchSplit
 
     def export(self, export: Export) -> None:
         from hbench.kinds.touch.export import write_export
