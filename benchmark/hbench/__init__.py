@@ -6,6 +6,7 @@ from hbench._util.lazy import lazy_names
 
 if TYPE_CHECKING:
     from hbench._util.errors import HbenchError as HbenchError
+    from hbench.comparison import compare as compare
     from hbench.core.inputs import Signal as Signal, TouchPair as TouchPair, VibrationPair as VibrationPair
     from hbench.core.registry import BuiltIn as BuiltIn
     from hbench.core.results import Result as Result
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from hbench.runs.evaluation import evaluate as evaluate, resume as resume
     from hbench.runs.fitting import fit as fit
     from hbench.runs.run import Run as Run, load_run as load_run
+    from hbench.tabulation.paper_table import table as table
 else:
     __all__, __getattr__ = lazy_names(__file__)
     __dir__ = __all__.copy

@@ -10,7 +10,7 @@ from hbench.core.data_version import DataVersion
 from hbench.formats.rendering import Cell, Table
 from hbench.metrics.catalog import find_metric
 from hbench.metrics.paired import ALPHA
-from hbench.submissions.contenders import Contender, Source, contenders_of
+from hbench.submissions.contenders import Contender, Source, common_metric, contenders_of
 from hbench.submissions.standings import paired_tests, rank_text
 
 METHOD = (
@@ -98,7 +98,7 @@ def compare(
         raise HbenchError(f"{cause} Evaluate the models on the same task, with the same hbench.")
     notes += [f"{c.name} on {c.result.task}: {remark}" for group in shared for c in group for remark in c.remarks]
     notes += [f"{group[0].result.task} is synthetic." for group in shared if group[0].result.synthetic]
-    found = [finding for group in shared for finding in _tested(group, metric or _common_metric(group))]
+    found = [finding for group in shared for finding in _tested(group, metric or common_metric(group))]
     differences, ranks = [f for f in found if isinstance(f, Difference)], [f for f in found if isinstance(f, Rank)]
     return Comparison(differences, list(dict.fromkeys(notes)), ranks)
 
@@ -118,13 +118,6 @@ def _told_apart(group: list[Contender]) -> list[Contender]:
     if len({contender.division for contender in group}) == 1:
         return group
     return [replace(contender, name=f"{contender.name} ({contender.division.label})") for contender in group]
-
-
-def _common_metric(group: list[Contender]) -> str:
-    for name in group[0].result.metrics:
-        if all(name in contender.result.metrics for contender in group):
-            return name
-    raise HbenchError(f"The results on {group[0].result.task} have no metric in common. Name one with --metric.")
 
 
 def _tested(group: list[Contender], name: str) -> Iterator[Difference | Rank]:

@@ -24,10 +24,18 @@ def test_text_stays_text_in_every_format(capsys):
     assert "[red]x[/red]" in printed and "\x1b[2J" not in printed
 
 
-@pytest.mark.parametrize("text", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =1"])
+@pytest.mark.parametrize("text", ["=1+1", "+A1", "-2+3", "-1 to cmd|x", "-1 (A1)", "@SUM(A1)", "\t=1", " =1"])
 def test_a_formula_stays_text_in_csv_and_a_number_stays_a_number(text):
     [_, (name, score)] = csv.reader(io.StringIO(one_cell(text).csv()))
     assert name.startswith("'") and score == "-0.5"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["-1.2 to +3.4", "+2.1 (-0.5 to 4.7)", "-0.5 [-1, 2]", "-1e-05", "-1,234.5", "-5%", "-3 ± 1", "-2 (too few units)"],
+)
+def test_a_signed_figure_gets_no_apostrophe_in_csv(text):
+    assert list(csv.reader(io.StringIO(one_cell(text).csv())))[1][0] == text
 
 
 @given(st.text())

@@ -11,15 +11,29 @@ from hbench.comparison import compare
 from hbench.metrics.intervals import unit_values
 
 
-def test_a_difference_is_scipys_paired_t_test_corrected_for_the_comparisons_shown(made):
+def test_a_difference_is_scipys_paired_t_test(made):
     good, random = made("good"), made("eeg")
     test = stats.ttest_rel(*(unit_values(run.result("eeg", "sr").per_unit, "accuracy") for run in (good, random)))
     [alone] = compare(good, random, tracks=["sr"], metric="accuracy").differences
     assert (alone.p_value, alone.low, alone.high) == pytest.approx((test.pvalue, *test.confidence_interval()))
-    six = compare(good, random, made("bad"), metric="accuracy").differences
-    [among] = [d for d in six if (d.track, d.difference) == ("sr", alone.difference)]
-    assert len(six) == 6 and among.p_value == pytest.approx(min(1, 6 * test.pvalue))
-    assert among.low == pytest.approx(test.confidence_interval(1 - 0.05 / 6).low)
+
+
+def test_among_several_models_each_has_holms_step_down_and_a_range_of_ranks(made):
+    runs = [made(name) for name in ("good", "eeg", "bad")]
+    scores = [unit_values(run.result("eeg", "ps").per_unit, "accuracy") for run in runs]
+
+    def stepped(own, other):
+        raw = {rival: stats.ttest_rel(scores[own], scores[rival]).pvalue for rival in {0, 1, 2} - {own}}
+        return min(1, max(2 * min(raw.values()), raw[other]))
+
+    compared = compare(*runs, tracks=["ps"], metric="accuracy")
+    expected = [max(stepped(a, b), stepped(b, a)) for a, b in ((0, 1), (0, 2), (1, 2))]
+    assert [difference.p_value for difference in compared.differences] == pytest.approx(expected)
+    assert [(rank.model, rank.best, rank.worst) for rank in compared.ranks] == [
+        ("Threshold", 1, 1),
+        ("random", 2, 2),
+        ("Threshold (flip=true)", 3, 3),
+    ]
 
 
 def test_a_run_cannot_be_told_from_its_own_submission(made, submitted, cli):
@@ -29,7 +43,7 @@ def test_a_run_cannot_be_told_from_its_own_submission(made, submitted, cli):
 
 def test_runs_of_one_model_get_different_names_and_the_better_one_wins(made):
     [difference] = compare(made("bad"), made("good").path, tracks=["ps"]).differences
-    assert difference.better == made("good").path.name != difference.first
+    assert (difference.first, difference.better) == ("Threshold (flip=true)", "Threshold")
 
 
 def test_different_advantages_show_in_the_names(made, submitted):
@@ -56,7 +70,7 @@ def test_only_equal_digests_are_compared(made):
 @pytest.mark.parametrize(
     ("runs", "options", "message"),
     [
-        (["good", "good"], {}, "two different"),
+        (["good", "good"], {}, "2 different"),
         (["good", "touch"], {}, "in common"),
         (["good", "bad"], {"tracks": ["sp"]}, "no track"),
         (["good", "bad"], {"metric": "ndcg@10"}, "no metric"),

@@ -12,7 +12,7 @@ import typer
 
 from hbench._util.errors import HbenchError
 from hbench._util.progress import say
-from hbench.cli import authoring, data, evaluate, listing, reports, sharing
+from hbench.cli import authoring, data, evaluate, listing, reports, sharing, table
 from hbench.cli.supervisor import continue_in_child
 from hbench.core.registry import entry_points_of
 
@@ -39,7 +39,7 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
     )
-    for module in (evaluate, listing, authoring, reports, sharing, data):
+    for module in (evaluate, listing, authoring, reports, sharing, table, data):
         app.add_typer(module.app)
     for point in entry_points_of("hbench.commands"):
         app.add_typer(point.load())

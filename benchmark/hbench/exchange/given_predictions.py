@@ -25,6 +25,7 @@ def score(
     tracks: str | Sequence[str] = (),
     mode: Mode = "trained",
     transductive: bool = False,
+    train_on: str | PathLike[str] | Task | None = None,
     out: str | PathLike[str] = "runs",
 ) -> Run:
     """Scores predictions made elsewhere, and keeps them as a run.
@@ -34,10 +35,13 @@ def score(
     if mode not in get_args(Mode):
         raise unknown_name("mode", mode, get_args(Mode))
     found = task.task if isinstance(task, LoadedTask) else find_task(task)
+    source = find_task(train_on) if train_on else None
     chosen = [tracks] if isinstance(tracks, str) else tracks
 
     def scored(file: Path) -> Run:
-        return score_file(found, file, name=name, tracks=chosen, mode=mode, transductive=transductive, out=Path(out))
+        return score_file(
+            found, file, name=name, tracks=chosen, mode=mode, transductive=transductive, source=source, out=Path(out)
+        )
 
     if isinstance(predictions, str | PathLike):
         return scored(Path(predictions))

@@ -99,9 +99,7 @@ class Table:
     def _print(self) -> None:
         from rich import box, console, table, text
 
-        terminal = console.Console(markup=False, highlight=False, emoji=False)
-        if not terminal.is_terminal:
-            terminal.width = 200  # A log or a pipe has no edge to wrap at.
+        terminal = console.Console(markup=False, highlight=False, emoji=False, width=terminal_width())
 
         def shown(cell: Cell) -> text.Text:
             if not isinstance(cell, Rich):
@@ -119,6 +117,13 @@ class Table:
         for note in self.notes:
             terminal.print(_text(note), style="dim")
         terminal.print()
+
+
+def terminal_width() -> int:
+    from rich.console import Console
+
+    terminal = Console()
+    return terminal.width if terminal.is_terminal else 200  # A log or a pipe has no edge to wrap at.
 
 
 def _text(cell: Cell) -> str:

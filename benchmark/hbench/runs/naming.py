@@ -4,6 +4,14 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from hbench.runs.records import Plan
+
+
+def plan_texts(plan: Plan) -> dict[str, str]:
+    """Its settings, and any prompts that it gave."""
+    prompts = dict.fromkeys(prompt for task in plan.tasks for given in task.prompts.values() for prompt in given)
+    return setting_texts(plan.settings) | ({"prompt": " | ".join(prompts)} if prompts else {})
+
 
 def setting_texts(settings: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
     """Stored settings as `--set` spells them. Those inside a dict get dotted names."""

@@ -22,6 +22,7 @@ from hbench.kinds import find_kind
 from hbench.kinds.scoring import with_metrics
 from hbench.own.loading import find_task
 from hbench.runs.folder import RunFolder
+from hbench.runs.naming import plan_texts, with_settings
 from hbench.runs.records import ModelFacts, Plan, PlannedTask, Provenance, RunRecord, Scores
 from hbench.runs.score_tables import score_tables
 
@@ -112,14 +113,16 @@ class Run:
         }
 
     def to_frame(self) -> pd.DataFrame:
-        """One row for each task, track and metric."""
+        """One row for each task, track and metric. The model is named with its settings, so frames can be joined."""
         import pandas as pd
 
+        model = with_settings(self.model, plan_texts(self.plan))
         shown = ("task", "track", "mode", "transductive", "synthetic", "units")
         return pd.DataFrame(
-            {"model": self.model, **{name: getattr(result, name) for name in shown}, "metric": metric}
+            {"model": model, **{name: getattr(result, name) for name in shown}, "metric": metric}
             | to_builtins(estimate)
-            | {"model_note": self.facts[result.task].note}
+            | {"model_note": self.facts[result.task].note, "seeds": result.seeds, "source": result.source}
+            | {"run": self.path.name}
             for result in self.results
             for metric, estimate in result.metrics.items()
         )

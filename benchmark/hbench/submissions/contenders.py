@@ -1,7 +1,7 @@
 """The results of some runs and submissions, each under a name that tells its model from the others."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -19,6 +19,7 @@ from hbench.metrics.catalog import find_metric
 from hbench.runs.run import Run, load_run
 from hbench.submissions.format import INDEX, Entry, Submission
 from hbench.submissions.layout import MAX_UNPACKED_BYTES
+from hbench.submissions.names import folder_of, names_of
 from hbench.submissions.privacy import prose_without_folders
 from hbench.submissions.reading import read_submission
 from hbench.submissions.recomputing import check_task
@@ -33,22 +34,23 @@ class Contender:
     result: Result
     division: Division
     remarks: list[str]
+    place: int
+    """Of its run or submission, among those given."""
+    record: Callable[[], tuple[AnswerKey, pl.DataFrame]] = field(compare=False, repr=False)
+    """Loads its task's answer key and predictions."""
 
 
 def contenders_of(
     sources: Sequence[Source], tasks: Sequence[str], tracks: Sequence[str], metric: str | None, fewest: int = 1
 ) -> list[Contender]:
     """On these tasks and tracks, or on all. A `metric` that is not stored is computed from the predictions."""
-    loaded = {(one.path if isinstance(one, Run) else one.folder).resolve(): one for one in map(_load, sources)}
+    loaded = list({folder_of(one): one for one in map(_load, sources)}.values())
     if len(loaded) < fewest:
-        raise HbenchError(f"Give at least {fewest} different runs or submissions.")
-    own_names = [one.model if isinstance(one, Run) else one.name for one in loaded.values()]
-    choices = (own_names, [path.name for path in loaded], [f"{path.name} ({n})" for n, path in enumerate(loaded, 1)])
+        raise HbenchError(f"Give at least {fewest} different runs or submissions." if loaded else "Give a run.")
     wanted = [find_metric(metric).name] if metric else []
     found: list[Contender] = []
-    for place, one in enumerate(loaded.values()):
-        name = next(names[place] for names in choices if names.count(names[place]) == 1)
-        found += _of_run(one, name, wanted) if isinstance(one, Run) else _of_submission(one, name, wanted)
+    for place, (one, name) in enumerate(zip(loaded, names_of(loaded), strict=True)):
+        found += _of_run(one, name, place, wanted) if isinstance(one, Run) else _of_submission(one, name, place, wanted)
     _check("task", tasks, [contender.result.task for contender in found])
     _check("track", tracks, [name for contender in found for name in _track_names(contender.result)])
     _check("metric", wanted, [name for contender in found for name in contender.result.metrics])
@@ -61,19 +63,29 @@ def contenders_of(
     ]
 
 
+def common_metric(group: list[Contender]) -> str:
+    for name in group[0].result.metrics:
+        if all(name in contender.result.metrics for contender in group):
+            return name
+    raise HbenchError(f"The results on {group[0].result.task} have no metric in common. Name one with --metric.")
+
+
 def _load(source: Source) -> Run | Submission:
     if isinstance(source, Run | Submission):
         return source
     return read_submission(Path(source).absolute()) if Path(source, INDEX).exists() else load_run(source)
 
 
-def _of_run(run: Run, name: str, metrics: list[str]) -> Iterator[Contender]:
+def _of_run(run: Run, name: str, place: int, metrics: list[str]) -> Iterator[Contender]:
+    def record(task: str) -> tuple[AnswerKey, pl.DataFrame]:
+        return run.key(task), run.predictions(task)
+
     for result in run.with_metrics(*metrics, required=False).results:
         remarks = _remarks(run.facts[result.task].note, run.plan.external, designed_on=False)
-        yield Contender(name, result, Division.of(result), remarks)
+        yield Contender(name, result, Division.of(result), remarks, place, partial(record, result.task))
 
 
-def _of_submission(submission: Submission, name: str, metrics: list[str]) -> Iterator[Contender]:
+def _of_submission(submission: Submission, name: str, place: int, metrics: list[str]) -> Iterator[Contender]:
     def record(entry: Entry) -> tuple[AnswerKey, pl.DataFrame]:
         predictions = read_predictions(submission.predictions_file(entry), MAX_UNPACKED_BYTES)
         return load_key(check_task(entry.results[0])), predictions
@@ -82,7 +94,7 @@ def _of_submission(submission: Submission, name: str, metrics: list[str]) -> Ite
         for result in with_metrics(entry.results, metrics, partial(record, entry)):
             division = Division.of(result, submission.was_trained_on(entry.task))
             remarks = _remarks(entry.facts.note, entry.external, submission.was_designed_on(entry.task))
-            yield Contender(name, result, division, remarks)
+            yield Contender(name, result, division, remarks, place, partial(record, entry))
 
 
 def _remarks(note: str, external: bool, designed_on: bool) -> list[str]:
