@@ -50,8 +50,8 @@ _MODELS = [
     ),
     BuiltIn(
         "hf",
-        "A Hub model with image and text features, zero-shot",
-        {"touch": f"{_TOUCH}.hub_model:HubModel"},
+        "A Hub model that embeds images and texts, or answers in words",
+        {"touch": f"{_TOUCH}.hub_model:hub_model"},
         _TORCH,
         argument="REPOSITORY",
     ),

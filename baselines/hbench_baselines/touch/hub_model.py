@@ -6,12 +6,13 @@ from typing import Any
 
 import torch
 from PIL.Image import Image
-from transformers import AutoProcessor
+from transformers import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING, MODEL_MAPPING, AutoProcessor
 
 from hbench import HbenchError
-from hbench_baselines.pretrained import from_pretrained, frozen_model
+from hbench_baselines.pretrained import from_pretrained, frozen_model, load_config
 from hbench_baselines.torch_support import choose_device, in_pieces
 from hbench_baselines.touch.framing import framing
+from hbench_baselines.touch.generative import GenerativeModel
 
 
 class ImageTextModel:
@@ -67,3 +68,23 @@ class HubModel:
 
     def encode_text(self, texts: Sequence[str]) -> torch.Tensor:
         return in_pieces(self._model.encode_text, texts, self._device)
+
+
+def hub_model(
+    name: str,
+    preprocess: str = "own",
+    question: str | None = None,
+    max_new_tokens: int | None = None,
+    precision: str | None = None,
+    device: str | None = None,
+) -> HubModel | GenerativeModel:
+    """By its embeddings where it has them for texts too, and else by its answers."""
+    settings: dict[str, Any] = {"question": question, "max_new_tokens": max_new_tokens, "precision": precision}
+    given = {setting: value for setting, value in settings.items() if value is not None}
+    config = type(load_config(str(name), "AutoModel"))
+    embeds = config in MODEL_MAPPING and hasattr(MODEL_MAPPING[config], "get_text_features")
+    if config in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING and not embeds:
+        return GenerativeModel(name, preprocess=preprocess, device=device, **given)
+    if given:
+        raise HbenchError(f"The setting {next(iter(given))} is for models that answer in words, and {name} is none.")
+    return HubModel(name, preprocess, device)

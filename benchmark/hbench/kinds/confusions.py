@@ -7,6 +7,7 @@ from typing import Any, ClassVar, TypedDict
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from hbench._util.errors import HbenchError, some_of
 from hbench.core.manifest import Track
@@ -14,6 +15,7 @@ from hbench.core.results import UnitConfusions
 from hbench.core.task import AnswerKey
 from hbench.formats.predictions import PROBABILITIES
 from hbench.kinds.coverage import check_coverage
+from hbench.kinds.naming import NO_CLASS
 from hbench.kinds.probabilities import with_probability_scores
 from hbench.kinds.protocol import Protocol
 from hbench.metrics.classification import recalls
@@ -35,6 +37,8 @@ class ClassProtocol(Protocol):
 
     pooled: ClassVar[bool]
     """Whether a metric is computed once on all items, or for each unit and then averaged."""
+    takes_words: ClassVar[bool] = False
+    """Whether a model may answer in words, and so name no class."""
 
     @abstractmethod
     def expected(self, key: AnswerKey) -> pl.DataFrame:
@@ -46,8 +50,9 @@ class ClassProtocol(Protocol):
     def statistics(
         self, key: AnswerKey, predictions: pl.DataFrame, metrics: Sequence[Metric[Any]]
     ) -> tuple[UnitConfusions, Mapping[str, object]]:
-        scored = with_truth(self.expected(key), self.track, predictions)
-        units = count_confusions(scored, self.track, self.pooled)
+        track = self.as_answered(predictions)
+        scored = with_truth(self.expected(key), track, predictions)
+        units = count_confusions(scored, track, self.pooled)
         return with_probability_scores(units, self.track, scored, metrics), self.details(key, scored, units)
 
     def guesses(
@@ -62,6 +67,12 @@ class ClassProtocol(Protocol):
         return [
             count_confusions(expected.with_columns(seed=0, prediction=one), self.track, self.pooled) for one in drawn
         ]
+
+    def as_answered(self, predictions: pl.DataFrame) -> Track:
+        """The track, with NO_CLASS as a last class if it is predicted. No item has it, so no metric counts it right."""
+        if self.takes_words and NO_CLASS not in self.track.classes and NO_CLASS in predictions["prediction"]:
+            return replace(self.track, classes=[*self.track.classes, NO_CLASS])
+        return self.track
 
     def details(self, key: AnswerKey, scored: pl.DataFrame, units: UnitConfusions) -> ClassDetails:
         return class_details(units)

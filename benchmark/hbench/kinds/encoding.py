@@ -15,7 +15,7 @@ from hbench.models.guard import Guarded
 from hbench.models.seeding import Generators
 
 Vectors = NDArray[Any]
-Answers = dict[str, list[str]]
+Answers = dict[str, list[Any]]
 Batches = Iterable[tuple[Sequence[str], list[Any]]]
 TEXT_BATCH = 256
 PROBED_ITEMS = 2
@@ -59,11 +59,11 @@ class Encoders:
 
     def probed_answers(self, method: str, answer: Callable[[list[Any]], Answers], items: list[Any]) -> Answers:
         """Classes by track, from a model that gives no vectors. Items that got one answer then come again, alone."""
-        answers, is_guessing = unless_random(method, lambda order: answer(_copies(items[order])), operator.eq)
+        answers, is_guessing = unless_random(method, lambda order: answer(copies(items[order])), operator.eq)
         for track, names in answers.items():
             same = [item for item, name in zip(items, names, strict=True) if name == names[0]][:PROBED_ANSWERS]
             self._is_dependent |= (
-                sum(name != names[0] for name in answer(_copies(same))[track]) > 1 and not is_guessing()
+                sum(name != names[0] for name in answer(copies(same))[track]) > 1 and not is_guessing()
             )
         return answers
 
@@ -112,7 +112,7 @@ class Encoders:
         """A row for each item. A few items are then given again, alone."""
 
         def rows(order: slice) -> Vectors:
-            return compute(_copies(items[order]))
+            return compute(copies(items[order]))
 
         def differ(first: Vectors, second: Vectors, tolerance: float = REPEAT_TOLERANCE) -> bool:
             # A similarity's level ranks nothing, and would hide a change in its spread.
@@ -160,13 +160,14 @@ def unless_random(
 
     if Generators.now() != before and not same(output, ask(forwards)) and not is_guessing():
         raise ModelError(
-            f"{method} gave other outputs for the same inputs, because it draws random numbers. Look for dropout or "
-            "augmentation that is left on: call .eval() once the model is built and trained."
+            f"{method} gave other outputs for the same inputs, because it draws random numbers. Look for dropout, "
+            "augmentation or sampling that is left on: call .eval() once the model is built and trained, and decode "
+            "greedily."
         )
     return output, is_guessing
 
 
-def _copies(items: list[Any]) -> list[Any]:
+def copies(items: list[Any]) -> list[Any]:
     """A model may edit what it gets."""
     return [item.copy() if hasattr(item, "copy") else item for item in items]
 

@@ -110,8 +110,8 @@ class Kind(ABC):
         raise NotImplementedError
 
     def folds_at_once(self, model: Guarded, mode: Mode, folds: int) -> int:
-        """A model that is not trained takes all folds together, and so encodes each item once."""
-        return folds if mode == "zero-shot" else 1
+        """A model that no fold trains takes all folds together, and so encodes each item once."""
+        return 1 if mode in ("trained", "supervised") else folds
 
     def derive(self, data: TaskData) -> list[str]:
         """Writes any files that the protocols need beside the media, and names them."""

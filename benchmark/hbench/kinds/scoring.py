@@ -13,6 +13,7 @@ from hbench.core.results import Conditions, Mode, PerUnit, Result, UnitConfusion
 from hbench.core.task import AnswerKey
 from hbench.kinds import find_kind
 from hbench.kinds.kind import Kind
+from hbench.kinds.naming import NO_CLASS
 from hbench.metrics.catalog import find_metric
 from hbench.metrics.intervals import FEWEST_UNITS, ROUNDING, confusion_matrix, estimate, jackknife
 from hbench.metrics.metric import Metric
@@ -145,10 +146,15 @@ def _notes(result: Result) -> Iterator[str]:
             f"Too few independent units for an interval or any test. That takes {FEWEST_UNITS} subjects or groups, "
             f"or {FEWEST_UNITS} objects that share their class with another."
         )
-    if find_metric(name).advantage(score.chance - score.value) > jackknife(units, name).half_width(0.999) + ROUNDING:
+    has_unnamed = isinstance(units, UnitConfusions) and units.classes[-1] == NO_CLASS
+    shortfall = find_metric(name).advantage(score.chance - score.value)
+    if not has_unnamed and shortfall > 0 and shortfall > jackknife(units, name).half_width(0.999) + ROUNDING:
         yield "Far below chance. Look for swapped labels, a flipped sign, or outputs in another order."
     if isinstance(units, UnitConfusions):
         answers = confusion_matrix(units).sum(axis=0)
+        if has_unnamed:
+            unnamed, given = (round(count * result.seeds) for count in (answers[-1], answers.sum()))
+            yield f"No class, or several, in {unnamed:,} of {given:,} answers. Those count as wrong."
         if (share := answers.max() / answers.sum()) >= ONE_ANSWER_SHARE:
             yield f"Nearly always the same answer: {units.classes[int(answers.argmax())]!r}, {share:.0%} of the time."
 

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
-from PIL.Image import Image
 
-from hbench._util.errors import ModelError
 from hbench._util.progress import with_progress
 from hbench._util.shuffling import opaque, shuffled
 from hbench.core.manifest import Track
@@ -14,6 +12,7 @@ from hbench.data.folds import side
 from hbench.data.media_table import MediaTable
 from hbench.kinds.encoding import Encoders, Vectors, unit_length
 from hbench.kinds.protocol import Assignment, Outcome
+from hbench.kinds.touch.answering import by_classifier, by_words
 from hbench.kinds.touch.images import decoded, pairs_of, read_image
 from hbench.models.guard import Guarded
 
@@ -21,19 +20,22 @@ IMAGE_BATCH = 64
 ANSWERS = dict.fromkeys(("track", "id", "prediction"), pl.String)
 
 
-def classified(assignment: Assignment, tracks: list[Track]) -> Outcome:
-    """An answer in every track, for each test image that has a label in any."""
+def classified(assignment: Assignment, tracks: list[Track], asked: list[Track]) -> Outcome:
+    """An answer in at least the `asked` tracks, for each test image that has a label in any of `tracks`."""
     key, media, folds = assignment.data.key.table, assignment.data.open_media(), assignment.folds
     labelled = key.filter(pl.any_horizontal(pl.col(track.name).is_not_null() for track in tracks))
     batches = media.batches(pl.concat(side(labelled, fold, "test") for fold in folds)["id"], IMAGE_BATCH)
-    encoders = Encoders(assignment.fresh_model())
+    encoders = Encoders(model := assignment.fresh_model())
     if assignment.mode == "trained":
         encoders.fit(*(pairs_of(media, side(key, folds[0], role)) for role in ("train", "validation")))
     if assignment.mode == "supervised":
-        _fit_labels(encoders.model, media, labelled.filter(pl.col(folds[0]) != "test"), tracks)
-        answers = _by_classifier(encoders, media, batches, tracks)
-    else:
+        _fit_labels(model, media, labelled.filter(pl.col(folds[0]) != "test"), tracks)
+    if model.has("fit_labels") and model.has("classify"):
+        answers = by_classifier(encoders, with_progress(decoded(media, batches), "classify", len(batches)), asked)
+    elif model.has("encode_touch") and model.has("encode_text"):
         answers = _by_prompts(encoders, media, batches, tracks)
+    else:
+        answers = by_words(encoders, with_progress(decoded(media, batches), "choose_class", len(batches)), asked)
     return Outcome(pl.concat(list(answers) or [pl.DataFrame(schema=ANSWERS)]), encoders.transductive, encoders.model)
 
 
@@ -78,21 +80,3 @@ def _fit_labels(model: Guarded, media: MediaTable, rows: pl.DataFrame, tracks: l
         {track.name: rows[track.name].to_list() for track in tracks},
         [opaque("unit", group) for group in rows["group"]],
     )
-
-
-def _by_classifier(
-    encoders: Encoders, media: MediaTable, batches: list[list[str]], tracks: list[Track]
-) -> Iterator[pl.DataFrame]:
-    def answers_to(images: list[Image]) -> dict[str, list[str]]:
-        answers = encoders.model.call("classify", images)
-        named = {
-            t.name: [str(name) for name in answers.get(t.name, ())] if isinstance(answers, dict) else [] for t in tracks
-        }
-        for track in tracks:
-            if len(named[track.name]) != len(images) or not set(named[track.name]) <= set(track.classes):
-                raise ModelError(f"classify must map {track.name!r} to one of its classes for each image.")
-        return named
-
-    for number, (ids, images) in enumerate(with_progress(decoded(media, batches), "classify", len(batches))):
-        answers = encoders.probed_answers("classify", answers_to, images) if number == 0 else answers_to(images)
-        yield from (pl.DataFrame({"track": name, "id": ids, "prediction": answers[name]}) for name in answers)

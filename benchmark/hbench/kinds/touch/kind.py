@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 class Touch(Kind):
     name = "touch"
     label = "Tactile images"
-    contracts = (("encode_touch", "encode_text"), ("classify", "fit_labels"))
+    contracts = (("encode_touch", "encode_text"), ("classify", "fit_labels"), ("choose_class",))
     columns = ("id", "prediction")
     metrics = (BALANCED_ACCURACY, ACCURACY)
     protocols = (TouchClassification,)

@@ -22,6 +22,7 @@ class TouchDetails(ClassDetails, total=False):
 class TouchClassification(ClassProtocol):
     kind = "touch"
     pooled = True
+    takes_words = True
 
     @classmethod
     def offered(cls, manifest: Manifest) -> Iterable[Self]:
@@ -42,7 +43,7 @@ class TouchClassification(ClassProtocol):
         from hbench.kinds.touch.classifying import classified
 
         key = assignment.data.key
-        outcome = classified(assignment, together[0].companions(key, assignment.mode))
+        outcome = classified(assignment, together[0].companions(key, assignment.mode), [one.track for one in together])
         wanted = pl.concat(one.expected(key).select("id", track=pl.lit(one.track.name)) for one in together)
         return Outcome(
             outcome.predictions.join(wanted, on=["track", "id"], how="semi"), outcome.transductive, outcome.model
