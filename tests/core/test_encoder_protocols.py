@@ -31,7 +31,7 @@ def test_constant_and_random_models_score_chance(model):
 
 def test_classic_finds_the_planted_signal_in_every_demo_task():
     results = hbench.evaluate("classic", suite="demo").results
-    assert len(results) == 9
+    assert {result.task for result in results} == {"demo-retrieval", "demo-touch", "demo-eeg"}
     assert all(ranking(result).low > ranking(result).chance and not result.transductive for result in results)
 
 
@@ -107,7 +107,16 @@ def test_the_order_of_test_items_gives_nothing_away():
 
     for result in hbench.evaluate(Counting, ["demo-retrieval", "demo-touch"]).results:
         assert ranking(result).low <= ranking(result).chance
-        assert result.transductive
+        assert not result.transductive  # It reads nothing of any item, and so only guesses.
+
+
+def test_a_similarity_that_depends_on_the_other_queries_is_marked():
+    class DualSoftmax(RandomEncoder):
+        def similarity(self, queries, texts):
+            scores = np.exp(queries @ texts.T / 1e5)
+            return scores / scores.sum(axis=0)
+
+    assert all(result.transductive for result in hbench.evaluate(DualSoftmax, ["demo-retrieval", "demo-touch"]).results)
 
 
 @pytest.mark.parametrize("task", ["demo-retrieval", "demo-touch"])

@@ -8,6 +8,7 @@ import numpy as np
 
 from hbench.core.results import UnitConfusions
 from hbench.formats import plots
+from hbench.kinds.naming import NO_CLASS
 from hbench.metrics.intervals import confusion_matrix
 from hbench.metrics.metric import Array
 
@@ -24,12 +25,15 @@ def confusion_plot(title: str, panels: Mapping[str, UnitConfusions]) -> plots.Pl
     drawn = []
     for name, units in panels.items():
         kept = np.sort(np.argsort(-confusion_matrix(units).sum(axis=1), kind="stable")[: plots.MOST_GROUPS])
-        classes = [units.classes[place] for place in kept]
-        if len(kept) < len(units.classes):
-            name += f" (the {len(kept)} commonest of {len(units.classes):,} classes)"
+        count = len(units.classes) - (units.classes[-1] == NO_CLASS)
+        kept = kept[kept < count]
+        answers = np.r_[kept, count : len(units.classes)]
+        rows, columns = ([units.classes[place] for place in places] for places in (kept, answers))
+        if len(kept) < count:
+            name += f" (the {len(kept)} commonest of {count:,} classes)"
         names: dict[str, Any] = {"title": name, "xlabel": "Predicted, % of the row", "ylabel": "True"}
         drawn.append(
-            partial(plots.heat, shares=row_shares(units)[np.ix_(kept, kept)], rows=classes, columns=classes, **names)
+            partial(plots.heat, shares=row_shares(units)[np.ix_(kept, answers)], rows=rows, columns=columns, **names)
         )
     side = 2.6 + 0.22 * min(plots.MOST_GROUPS, max(len(units.classes) for units in panels.values()))
     return plots.Plot(title, drawn, (side + 1, side))

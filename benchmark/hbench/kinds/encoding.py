@@ -18,17 +18,20 @@ Vectors = NDArray[Any]
 Answers = dict[str, list[Any]]
 Batches = Iterable[tuple[Sequence[str], list[Any]]]
 TEXT_BATCH = 256
-PROBED_ITEMS = 2
 PROBED_ANSWERS = 16
 # Loose enough for half precision, whose rounding varies with the batch's shape.
 TOLERANCE = 0.02
 REPEAT_TOLERANCE = 0.002
+SPREAD_SHARE = 0.25
+FEWEST_FOR_A_SPREAD = 8
+ALL = slice(None)
 Output = TypeVar("Output")
 
 
 class Encoders:
-    def __init__(self, model: Guarded) -> None:
-        self.model = model
+    def __init__(self, model: Guarded, standardised: bool = False) -> None:
+        """`standardised` says that each feature will be scaled by its spread, so that a small one counts as much."""
+        self.model, self._standardised = model, standardised
         self._is_dependent = False
         self._widths: dict[str, int] = {}
         self._torch_device: object = None
@@ -66,6 +69,18 @@ class Encoders:
                 sum(name != names[0] for name in answer(copies(same))[track]) > 1 and not is_guessing()
             )
         return answers
+
+    def probed_pairs(self, score: Callable[[slice, slice], Vectors]) -> Vectors:
+        """A block of scores, of which `score` gives any rows and columns. The outer ones are then asked for alone."""
+        together, is_guessing = unless_random(
+            "score_pairs",
+            lambda order: score(order, ALL),
+            lambda first, second: not _moved(first, second, first, REPEAT_TOLERANCE),
+        )
+        parts = [(one, ALL) for one in _ends(len(together))] + [(ALL, one) for one in _ends(together.shape[1])]
+        if not self.transductive and any(_moved(together[part], score(*part), together, TOLERANCE) for part in parts):
+            self._is_dependent = not is_guessing()
+        return together
 
     def texts(self, texts: Sequence[str]) -> Vectors:
         batches = [list(texts[start : start + TEXT_BATCH]) for start in range(0, len(texts), TEXT_BATCH)]
@@ -109,21 +124,25 @@ class Encoders:
         return vectors
 
     def _probed(self, method: str, compute: Callable[[list[Any]], Vectors], items: list[Any]) -> Vectors:
-        """A row for each item. A few items are then given again, alone."""
+        """A row for each item. The first and the last are then given again, alone."""
 
         def rows(order: slice) -> Vectors:
             return compute(copies(items[order]))
 
         def differ(first: Vectors, second: Vectors, tolerance: float = REPEAT_TOLERANCE) -> bool:
-            # A similarity's level ranks nothing, and would hide a change in its spread.
-            return _differ(*(row - row.mean() if method == "similarity" else row for row in (first, second)), tolerance)
+            if method == "similarity":  # Its level would hide a change in its spread.
+                first, second = first - first.mean(), second - second.mean()
+            return _differ(first, second, tolerance)
 
-        together, is_guessing = unless_random(method, rows, lambda first, second: not differ(first, second))
-        for row in range(min(PROBED_ITEMS, len(items))) if len(items) > 1 and not self.transductive else ():
-            [alone] = rows(slice(row, row + 1))
+        def same(first: Vectors, second: Vectors) -> bool:
+            return not (differ(first, second) or (self._standardised and _a_feature_moved(second, first, ALL)))
+
+        together, is_guessing = unless_random(method, rows, same)
+        for one in _ends(len(items)) if not self.transductive else ():
+            alone = rows(one)
             # One that does not repeat itself remembers earlier items, or has a generator of its own.
-            if differ(alone, together[row]) and (
-                differ(alone, together[row], TOLERANCE) or differ(alone, rows(slice(row, row + 1))[0])
+            if (self._standardised and _a_feature_moved(alone, together, one)) or (
+                differ(alone, together[one]) and (differ(alone, together[one], TOLERANCE) or differ(alone, rows(one)))
             ):
                 self._is_dependent = not is_guessing()
                 break
@@ -151,7 +170,7 @@ def unless_random(
 
     A guess reads nothing of any item, which is no fault. Randomness in a real answer is one.
     """
-    before, forwards, backwards = Generators.now(), slice(None), slice(None, None, -1)
+    before, forwards, backwards = Generators.now(), ALL, slice(None, None, -1)
     output = ask(forwards)
 
     def is_guessing() -> bool:
@@ -165,6 +184,26 @@ def unless_random(
             "greedily."
         )
     return output, is_guessing
+
+
+def _ends(count: int) -> list[slice]:
+    """The first and the last, unless one is all there is."""
+    return [slice(0, 1), slice(count - 1, count)] if count > 1 else []
+
+
+def _moved(first: Vectors, second: Vectors, block: Vectors, tolerance: float) -> bool:
+    """Against the block's spread. Scores of different blocks are ranked together, so a change of level counts."""
+    return bool(np.abs(first - second).mean() > tolerance * block.std() + 1e-6 * np.abs(block).max())
+
+
+def _a_feature_moved(alone: Vectors, together: Vectors, one: slice) -> bool:
+    """By a good part of its own spread. Rounding moves one that hardly varies by more, so those get a wider margin."""
+    spreads = together.std(axis=0, dtype=np.float64)
+    if len(together) < FEWEST_FOR_A_SPREAD or not spreads.any():
+        return False
+    usual = np.quantile(spreads[spreads > 0], 0.5, method="lower")
+    margin = SPREAD_SHARE * spreads + TOLERANCE * (np.abs(together).max(axis=0) + usual)
+    return bool((np.abs(alone - together[one]) > margin).any())
 
 
 def copies(items: list[Any]) -> list[Any]:

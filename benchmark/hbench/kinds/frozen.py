@@ -13,10 +13,10 @@ class FrozenEncoder:
     """One for all folds, tracks and seeds. It is never trained, and sees no label and no text."""
 
     def __init__(self, model: Guarded, method: str) -> None:
-        encoders, rows = Encoders(model), dict[Hashable, Vectors]()
+        encoders, rows = Encoders(model, standardised=True), dict[Hashable, Vectors]()
         self.method = method
         # In a closure, these are no part of a head, whose arrays are compared from fold to fold.
-        self._shared = lambda: (encoders, rows)
+        self._shared: Callable[[], tuple[Encoders, dict[Hashable, Vectors]]] = lambda: (encoders, rows)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

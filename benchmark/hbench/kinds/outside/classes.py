@@ -4,10 +4,17 @@ from pathlib import Path
 
 import polars as pl
 
-from hbench._util.errors import HbenchError, unknown_name
+from hbench._util.errors import HbenchError, some_of, unknown_name
+from hbench._util.progress import say
+from hbench.core.manifest import Track
 from hbench.formats.tables import ROW, read_table
+from hbench.kinds.confusions import ClassProtocol
+from hbench.kinds.naming import NO_CLASS, ClassNames
 from hbench.kinds.outside.translator import Translator, check_filled, in_order, numbers, spelled
 from hbench.kinds.protocol import Protocol
+
+LEAST_NAMED_SHARE = 0.1
+"""A file in which fewer answers name a class is of another sort, or for another track."""
 
 
 class ClassTranslator(Translator):
@@ -41,6 +48,8 @@ class ClassTranslator(Translator):
     def _predictions(self, protocol: Protocol, given: pl.DataFrame, exported: bool) -> pl.DataFrame:
         track = protocol.track
         if "prediction" in given.columns:
+            if isinstance(protocol, ClassProtocol) and protocol.takes_words:
+                return given.select("seed", prediction=_named(given["prediction"], track), id="item")
             check_filled(given, "prediction")
             return given.select("seed", spelled("prediction", track.classes), id="item")
         check_filled(given, "class")
@@ -52,3 +61,24 @@ class ClassTranslator(Translator):
             .filter(place=1)
             .select("seed", id="item", prediction="own")
         )
+
+
+def _named(given: pl.Series, track: Track) -> pl.Series:
+    """The class that each answer names. An empty one names none."""
+    answers, names = given.cast(pl.String).fill_null(""), ClassNames(track.classes)
+    predictions = answers.replace_strict({answer: names.named_by(answer) for answer in answers.unique()})
+    unnamed = answers.filter((predictions == NO_CLASS) & (answers != NO_CLASS)).alias("answer")
+    are_numbers = not answers.filter(answers != "").cast(pl.Float64, strict=False).has_nulls()
+    if are_numbers:
+        unnamed = answers.filter(~answers.is_in(track.classes)).alias("answer")
+    counts = unnamed.value_counts().sort("count", "answer", descending=[True, False])
+    commonest = some_of((repr(answer[:40]) for answer in counts["answer"]), 3)
+    if len(unnamed) > (1 - LEAST_NAMED_SHARE) * len(answers) or (are_numbers and (unnamed != "").any()):
+        raise HbenchError(
+            f"The track {track.name!r} has no class {commonest}. Use: {some_of(track.classes, 30)}. {len(unnamed):,} "
+            f"of {len(answers):,} answers name none, which looks like a mistake in the file. Write names, and no "
+            f"class numbers; where the model really gave no class, write {NO_CLASS}."
+        )
+    if len(unnamed):
+        say(f"{track.name}: the commonest answers that name no class, or several, are {commonest}.")
+    return predictions

@@ -21,6 +21,7 @@ from hbench.metrics.ranking import AT_CUTOFF, AUC, CUTOFF, MAP
 
 if TYPE_CHECKING:
     from hbench.kinds.finished import FinishedTask, View
+    from hbench.kinds.frozen import FrozenEncoder, Head
     from hbench.kinds.outside.export import Export
     from hbench.kinds.outside.split import Split
     from hbench.kinds.outside.translator import Translator
@@ -30,7 +31,8 @@ if TYPE_CHECKING:
 class Retrieval(Kind):
     name = "retrieval"
     label = "Vibration and language"
-    contracts = (("encode_vibration", "encode_text"),)
+    contracts = (("encode_vibration", "encode_text"), ("score_pairs",))
+    probes = "encode_vibration"
     columns = ("query", "rank", "document")
     metrics = (MAP, AUC, *AT_CUTOFF)
     protocols = (VibrationToText, TextToVibration, InBatch)
@@ -54,6 +56,11 @@ class Retrieval(Kind):
         """The best three too, as a small gallery is always whole among the best ten."""
         rank = pl.col("rank")
         return predictions.filter(rank <= CUTOFF).select("track", "query", "document", leading=rank <= 3)
+
+    def probed(self, encoder: FrozenEncoder) -> Head:
+        from hbench.kinds.retrieval.head import RetrievalHead
+
+        return RetrievalHead(encoder)
 
     def remarks(self, result: Result) -> Iterator[str]:
         if MAP.name not in result.metrics:

@@ -18,6 +18,7 @@ from hbench.kinds.retrieval.scoring import Judgements
 from hbench.metrics.by_ranx import Scored
 from hbench.metrics.metric import Metric
 from hbench.metrics.ranking import Ranks
+from hbench.models.guard import Guarded
 
 
 @dataclass(frozen=True)
@@ -40,15 +41,23 @@ class RetrievalProtocol(Protocol):
     def training(self, key: AnswerKey, mode: Mode) -> Hashable:
         return RetrievalProtocol
 
+    def misfit(self, model: Guarded, mode: Mode, key: AnswerKey) -> str | None:
+        from hbench.kinds.frozen import Head
+        from hbench.kinds.retrieval.pairs import has_vectors, too_many_pairs
+
+        if isinstance(model.inner, Head) and mode == "zero-shot":
+            return "probe: trains a linear head in each fold, so it cannot run with --zero-shot. Leave one of them out."
+        return None if has_vectors(model) else too_many_pairs(key, self.folds(key))
+
     @classmethod
     def predict(cls, assignment: Assignment, together: Sequence[Self]) -> Outcome:
         from hbench.kinds.retrieval.ranking import Ranker
 
-        ranker, key = Ranker(assignment), assignment.data.key
+        asked = [protocol.relevant_pairs(assignment.data.key, assignment.folds) for protocol in together]
+        ranker = Ranker(assignment, asked)
         predictions = pl.concat(
             ranker.ranked(pairs, protocol.texts_ask).with_columns(track=pl.lit(protocol.track.name))
-            for protocol in together
-            for pairs in [protocol.relevant_pairs(key, assignment.folds)]
+            for protocol, pairs in zip(together, asked, strict=True)
         )
         return Outcome(predictions, ranker.encoders.transductive, ranker.encoders.model)
 

@@ -15,18 +15,19 @@ from hbench.data.folds import side
 from hbench.kinds.encoding import Encoders, Vectors
 from hbench.kinds.protocol import Assignment
 from hbench.kinds.retrieval.key import tested_captions, texts_of
-from hbench.kinds.retrieval.signals import pairs_of, signals_of
+from hbench.kinds.retrieval.pairs import PairScores, has_vectors
+from hbench.kinds.retrieval.signals import SIGNAL_BATCH, pairs_of, signals_of
 from hbench.metrics.ranking import CUTOFF
 
 Indices = NDArray[Any]
-SIGNAL_BATCH = 32
 SCORES_AT_ONCE = 4_000_000
 
 
 class Ranker:
-    """A fresh model, fitted, with every test signal and caption of its folds encoded, whichever tracks need them."""
+    """A fresh model, fitted, that has seen the test signals and captions of its folds once for all tracks."""
 
-    def __init__(self, assignment: Assignment) -> None:
+    def __init__(self, assignment: Assignment, asked: list[pl.DataFrame]) -> None:
+        """`asked` has the relevant pairs of each track."""
         key, media, folds = assignment.data.key.table, assignment.data.open_media(), assignment.folds
         self.encoders = Encoders(assignment.fresh_model())
         if assignment.mode == "trained":
@@ -37,16 +38,19 @@ class Ranker:
         # Of equal scores the earlier one wins, so both lists are in fixed pseudo-random orders.
         self._ids = pl.Series([name for batch in batches for name in batch])
         self._captions = pl.Series(shuffled(tested["caption"].unique(), "ties"))
+        texts, self._pair_scores = texts_of(key, self._captions), None
+        if not has_vectors(self.encoders.model):
+            self._pair_scores = PairScores(self.encoders, media, self._ids, texts, list(map(self._numbered, asked)))
+            return
         stream = ((batch, signals_of(media, batch)) for batch in batches)
         self._signals = np.concatenate(list(self.encoders.stream("encode_vibration", stream, len(batches))))
         order = permutation(len(self._captions), *folds, assignment.seed)
-        self._texts = self.encoders.texts(texts_of(key, self._captions.gather(order)).to_list())[np.argsort(order)]
+        self._texts = self.encoders.texts(texts.gather(order).to_list())[np.argsort(order)]
 
     def ranked(self, pairs: pl.DataFrame, texts_ask: bool) -> pl.DataFrame:
         """`query`, `rank` and `document`, for the pools of these relevant pairs."""
-        signal = pl.col("id").cast(pl.Enum(self._ids)).to_physical()
-        text = pl.col("caption").cast(pl.Enum(self._captions)).to_physical()
-        numbered = pairs.select("pool", row=text if texts_ask else signal, column=signal if texts_ask else text)
+        asking, found_side = ("text", "signal") if texts_ask else ("signal", "text")
+        numbered = self._numbered(pairs).select("pool", row=asking, column=found_side)
         kept = [np.empty((3, 0), np.int64)]
         for pool in numbered.with_row_index("pair").partition_by("pool"):
             # Sorted, the items reach a model's own similarity in their shuffled order.
@@ -62,11 +66,24 @@ class Ranker:
         documents = self._ids if texts_ask else self._captions
         return pl.DataFrame({"query": pairs["query"].gather(pair), "rank": rank, "document": documents.gather(column)})
 
+    def _numbered(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        signal = pl.col("id").cast(pl.Enum(self._ids)).to_physical()
+        return pairs.select(
+            "fold", "pool", signal=signal, text=pl.col("caption").cast(pl.Enum(self._captions)).to_physical()
+        )
+
     def _scores(self, queries: Indices, documents: Indices, texts_ask: bool) -> Iterator[Vectors]:
         """Queries x documents, in blocks of queries."""
+        step = max(1, SCORES_AT_ONCE // len(documents))
+        if known := self._pair_scores:
+            blocks = (queries[start : start + step] for start in range(0, len(queries), step))
+            return (
+                known.between(documents, some).T if texts_ask else known.between(some, documents) for some in blocks
+            )
         if not texts_ask:
-            step = max(1, SCORES_AT_ONCE // len(documents))
             return self.encoders.similarities(self._signals[queries], self._texts[documents], step)
+        if not self.encoders.model.has("similarity"):
+            return self.encoders.similarities(self._texts[queries], self._signals[documents], step)
         whole = self.encoders.similarities(self._signals[documents], self._texts[queries], len(documents))
         return (np.ascontiguousarray(scores.T) for scores in whole)
 

@@ -12,6 +12,8 @@ from hbench.core.inputs import Signal, VibrationPair
 from hbench.data.media_table import MediaTable
 from hbench.formats.audio import decode_audio
 
+SIGNAL_BATCH = 32
+
 
 def signals_of(media: MediaTable, ids: Iterable[str]) -> list[Signal]:
     """New objects at each call, so that a model which edits samples in place spoils no other fold."""
@@ -27,6 +29,13 @@ def pairs_of(media: MediaTable, captions: pl.DataFrame) -> list[VibrationPair]:
         VibrationPair(signals[name], text, category, hidden[signal], hidden[group])
         for name, text, category, signal, group in rows.iter_rows()
     ]
+
+
+def unshared(signal: Signal) -> Signal:
+    """The same signal, whose samples, if they are first decoded through this one, are let go with it."""
+    twin = Signal.__new__(Signal)
+    vars(twin).update(vars(signal))
+    return twin
 
 
 def _samples(media: MediaTable, name: str) -> NDArray[np.float32]:

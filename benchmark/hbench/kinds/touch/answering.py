@@ -38,7 +38,7 @@ def by_classifier(encoders: Encoders, batches: Batches, tracks: list[Track]) -> 
 
 
 def _answered(
-    encoders: Encoders, method: str, askers: list[Callable[[list[Any]], dict[str, list[Any]]]], batches: Batches
+    encoders: Encoders, method: str, askers: Sequence[Callable[[list[Any]], dict[str, list[Any]]]], batches: Batches
 ) -> Iterator[tuple[str, Sequence[str], list[Any]]]:
     for number, (ids, images) in enumerate(batches):
         for ask in askers:

@@ -11,12 +11,12 @@ from hbench.core.manifest import Track
 from hbench.data.folds import side
 from hbench.data.media_table import MediaTable
 from hbench.kinds.encoding import Encoders, Vectors, unit_length
+from hbench.kinds.frozen import Head
 from hbench.kinds.protocol import Assignment, Outcome
 from hbench.kinds.touch.answering import by_classifier, by_words
-from hbench.kinds.touch.images import decoded, pairs_of, read_image
+from hbench.kinds.touch.images import IMAGE_BATCH, decoded, pairs_of, read_image, stored
 from hbench.models.guard import Guarded
 
-IMAGE_BATCH = 64
 ANSWERS = dict.fromkeys(("track", "id", "prediction"), pl.String)
 
 
@@ -30,7 +30,9 @@ def classified(assignment: Assignment, tracks: list[Track], asked: list[Track]) 
         encoders.fit(*(pairs_of(media, side(key, folds[0], role)) for role in ("train", "validation")))
     if assignment.mode == "supervised":
         _fit_labels(model, media, labelled.filter(pl.col(folds[0]) != "test"), tracks)
-    if model.has("fit_labels") and model.has("classify"):
+    if isinstance(model.inner, Head):
+        answers = by_classifier(encoders, ((ids, stored(media, ids)) for ids in batches), asked)
+    elif model.has("fit_labels") and model.has("classify"):
         answers = by_classifier(encoders, with_progress(decoded(media, batches), "classify", len(batches)), asked)
     elif model.has("encode_touch") and model.has("encode_text"):
         answers = _by_prompts(encoders, media, batches, tracks)
@@ -76,7 +78,9 @@ def _class_scores(encoders: Encoders, images: Vectors, prompts: Vectors, classes
 def _fit_labels(model: Guarded, media: MediaTable, rows: pl.DataFrame, tracks: list[Track]) -> None:
     model.call(
         "fit_labels",
-        [read_image(media, name) for name in rows["id"]],
+        stored(media, rows["id"])
+        if isinstance(model.inner, Head)
+        else [read_image(media, name) for name in rows["id"]],
         {track.name: rows[track.name].to_list() for track in tracks},
         [opaque("unit", group) for group in rows["group"]],
     )

@@ -1,6 +1,7 @@
 """Frozen images as a model gets them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import polars as pl
@@ -11,6 +12,20 @@ from hbench._util.threads import one_ahead
 from hbench.core.inputs import TouchPair
 from hbench.data.media_table import MediaTable
 from hbench.formats.images import decode_image
+
+IMAGE_BATCH = 64
+
+
+@dataclass(frozen=True)
+class StoredImage:
+    """As the standard head gets an image, since it seldom needs the pixels again."""
+
+    digest: str
+    load: Callable[[], Image]
+
+
+def stored(media: MediaTable, ids: Iterable[str]) -> list[StoredImage]:
+    return [StoredImage(media.rates_and_digests[name][1], partial(read_image, media, name)) for name in ids]
 
 
 def read_image(media: MediaTable, name: str) -> Image:

@@ -25,6 +25,7 @@ from hbench.models.guard import Guarded
 
 if TYPE_CHECKING:
     from hbench.kinds.finished import FinishedTask, View
+    from hbench.kinds.frozen import FrozenEncoder, Head
     from hbench.kinds.outside.export import Export
     from hbench.kinds.outside.split import Split
     from hbench.kinds.outside.translator import Translator
@@ -35,6 +36,7 @@ class Touch(Kind):
     name = "touch"
     label = "Tactile images"
     contracts = (("encode_touch", "encode_text"), ("classify", "fit_labels"), ("choose_class",))
+    probes = "encode_touch"
     columns = ("id", "prediction")
     metrics = (BALANCED_ACCURACY, ACCURACY)
     protocols = (TouchClassification,)
@@ -60,6 +62,11 @@ class Touch(Kind):
         if mode == "trained" and "text" not in key.table.columns:
             return f"{key.manifest.name} has no descriptions to train on"
         return None
+
+    def probed(self, encoder: FrozenEncoder) -> Head:
+        from hbench.kinds.touch.head import TouchHead
+
+        return TouchHead(encoder)
 
     def remarks(self, result: Result) -> Iterator[str]:
         for column, scores in result.details_as(TouchDetails).get("accuracy_by", {}).items():

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import polars as pl
+from msgspec.structs import replace
 
 from hbench._util.shuffling import shuffled
 from hbench._util.wording import percent, plural
@@ -29,6 +30,8 @@ class Mistake:
     truth: str
     prediction: str
     margin: float | None
+    answer: str | None
+    """In the model's own words."""
     image: str | None
 
 
@@ -58,7 +61,7 @@ def view(finished: FinishedTask) -> TouchView:
 def _track(key: AnswerKey, result: Result, predictions: pl.DataFrame, media: MediaTable | None) -> TrackView:
     protocol, units = Touch().tracks(key.manifest)[result.track], result.per_unit
     assert isinstance(units, UnitConfusions)
-    track = protocol.track
+    track = replace(protocol.track, classes=units.classes)
     scored = with_truth(protocol.expected(key), track, predictions)
     wrong = scored.filter(pl.col("truth") != pl.col("prediction"))
     by_margin = "margin" in predictions.columns and not predictions["margin"].has_nulls()
@@ -69,12 +72,14 @@ def _track(key: AnswerKey, result: Result, predictions: pl.DataFrame, media: Med
         ordered = wrong.sort(pl.col("id").cast(pl.Enum(shuffled(wrong["id"], "mistakes"))))
         order = "These predictions carry no confidence, so this is a fixed random draw."
     chosen = ordered.filter(pl.int_range(pl.len()).over(track.unit) < MOST_OF_ONE_UNIT).head(MOST_MISTAKES)
+    words = dict(predictions.select("id", "answer").iter_rows()) if "answer" in predictions.columns else {}
     mistakes = [
         Mistake(
             row["id"],
             row["truth"],
             row["prediction"],
             row.get("margin"),
+            words.get(row["id"]),
             thumbnail_address(read_image(media, row["id"])) if media else None,
         )
         for row in chosen.iter_rows(named=True)
