@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import hbench
-from own.labs import feature_lab, touch_lab, vibration_lab
+from own.labs import feature_lab, touch_lab, vibration_lab, write_task
 
 
 class Projections:
@@ -95,6 +95,17 @@ def test_datasets_of_signals_and_waveforms():
     dataset, test = task.to_dataset()["test"].with_format("numpy"), task.folds[0].test
     assert np.array_equal(dataset[:]["trial"], test.trials)
     assert dataset.features["sr"].int2str(dataset[:]["sr"].tolist()) == test.labels["sr"]
+
+
+def test_a_saved_dataset_is_a_task_again():
+    vibration_lab()
+    first = hbench.load_task("task.toml").folds[0]
+    first.to_dataset().save_to_disk("saved")
+    write_task(kind="retrieval", dataset="saved")
+    [again] = hbench.load_task("task.toml").folds
+    for one, other in ((first.test, again.test), (first.validation, again.validation)):
+        assert one.texts == other.texts
+        assert {s.samples.tobytes() for s in one.signals} == {s.samples.tobytes() for s in other.signals}
 
 
 def test_faulty_answers_are_explained():

@@ -206,6 +206,16 @@ def test_an_audio_folder_with_metadata():
     assert frozen().media_digest != before and scored("all").units == 4
 
 
+def test_tables_are_of_the_split_in_their_name():
+    header, *rows = touch_lab()
+    write_table([header, *rows[:8]], "presses_train.csv")
+    write_table([header, *rows[8:]], "test-0.csv")
+    write_task(kind="touch", dataset=".")
+    assert sides()["test"] == ["g4", "g5"] and "not read: table.csv" in notes()
+    write_task(kind="touch", dataset=".", labels=["material"])
+    refused("lacks material", "map them in `columns`")
+
+
 def test_an_image_folder_with_a_folder_for_each_split():
     for number in range(12):
         folder = Path("set", "train" if number < 8 else "test", ("wood", "metal")[number % 2])

@@ -56,6 +56,7 @@ def test_from_a_labs_files_to_a_table_in_each_format(cli):
     assert rows[best.model]["Notes"] == "A stand-in."
     # The reports are unrelated to the features, so whoever has the highest score there is at chance.
     assert {s["mark"] for s in json.loads(cli("table", *paths, "--json"))["scores"] if s["track"] == "sr"} == {""}
+    assert sorted(cells(hbench.table("runs"), "model", "value")) == sorted(cells(hbench.table(runs), "model", "value"))
     assert pd.concat(run.to_frame() for run in runs)["model"].nunique() == 3
 
 

@@ -47,8 +47,9 @@ def text_batches(path: Path, needed: Collection[str], unpackers: Unpackers) -> I
                 if name in unread:
                     cells[name] = pl.repeat("<nested>", len(batch), eager=True)
                 elif name in unpack:
+                    recordings = (cell.as_py() for cell in batch[name])  # A whole batch of them may not fit in memory.
                     cells[name] = pl.Series(
-                        [unpack[name](cell) if cell else None for cell in batch[name].to_pylist()], dtype=pl.String
+                        [unpack[name](cell) if cell else None for cell in recordings], dtype=pl.String
                     )
                 else:
                     cells[name] = _text(pl.Series(batch[name]), classes.get(name))

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import groupby
 from typing import Literal
 
 from hbench.formats.latex import latex_text
@@ -44,6 +45,8 @@ class Table:
     columns: Sequence[str | Rich]
     rows: Sequence[Sequence[Cell]]
     notes: Sequence[str] = ()
+    spans: Sequence[str] = ()
+    """For LaTeX: a heading above each column, of which equal neighbours join. A row of one cell is a heading too."""
 
     def show(self, form: Format = Format.terminal) -> None:
         """Print to standard output."""
@@ -69,6 +72,8 @@ class Table:
         """Needs the booktabs package. With graphicx, a table that is too wide is scaled to fit."""
 
         def line(cells: Sequence[Cell]) -> str:
+            if len(cells) == 1 < len(self.columns):
+                return rf"\addlinespace\multicolumn{{{len(self.columns)}}}{{l}}{{\emph{{{_latex(cells[0])}}}}} \\"
             return " & ".join(map(_latex, cells)) + r" \\"
 
         return "\n".join(
@@ -80,13 +85,28 @@ class Table:
                 r"\providecommand{\resizebox}[3]{#3}",
                 r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
                 rf"\begin{{tabular}}{{{'l' * len(self.columns)}}}",
-                *(r"\toprule", line(self.columns), r"\midrule", *map(line, self.rows), r"\bottomrule"),
+                *(
+                    r"\toprule",
+                    *self._latex_spans(),
+                    line(self.columns),
+                    r"\midrule",
+                    *map(line, self.rows),
+                    r"\bottomrule",
+                ),
                 r"\end{tabular}}",
                 r"\par\smallskip\footnotesize\raggedright",
                 *(rf"{_latex(note)}\par" for note in self.notes),
                 "\\end{table}\n",
             ]
         )
+
+    def _latex_spans(self) -> list[str]:
+        cells, rules, end = [], "", 0
+        for text, same in groupby(self.spans):
+            start, end = end + 1, end + len(list(same))
+            cells.append(rf"\multicolumn{{{end - start + 1}}}{{l}}{{{_latex(text)}}}")
+            rules += rf"\cmidrule(lr){{{start}-{end}}}" if text else ""
+        return [" & ".join(cells) + r" \\", rules] if cells else []
 
     def html(self) -> str:
         def line(cells: Sequence[Cell], tag: str) -> str:

@@ -47,6 +47,10 @@ UNIT = re.compile(r"[(\[].*[)\]]|[mµun]?[sgv]|sec|m/s.*|-?", re.IGNORECASE)
 UNNAMED = "column {}"
 
 
+class MissingColumnsError(HbenchError):
+    """The caller may know a remedy."""
+
+
 def read_table(
     path: Path,
     required: Sequence[str] = (),
@@ -81,7 +85,7 @@ def _by_names(path: Path, required: Sequence[str], optional: Sequence[str]) -> t
 
 
 def _lacking(path: Path, required: Sequence[str], found: Sequence[str]) -> HbenchError:
-    return HbenchError(
+    return MissingColumnsError(
         f"{path} needs a header row with the columns {', '.join(required)}; it lacks "
         f"{', '.join(name for name in required if name not in found)}. "
         f"Found: {some_of((repr(name[:40]) for name in found), 8) or 'nothing'}."

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import polars as pl
 
-from hbench._util.errors import HbenchError, unknown_name
+from hbench._util.errors import HbenchError, some_of, unknown_name
+from hbench._util.progress import say
 from hbench._util.wording import those_that_hold
 from hbench.core.results import Result
 from hbench.core.task import AnswerKey
@@ -16,6 +17,7 @@ from hbench.data.store import load_key
 from hbench.formats.predictions import read_predictions
 from hbench.kinds.scoring import with_metrics
 from hbench.metrics.catalog import find_metric
+from hbench.runs.folder import RunFolder
 from hbench.runs.run import Run, load_run
 from hbench.submissions.format import INDEX, Entry, Submission
 from hbench.submissions.layout import MAX_UNPACKED_BYTES
@@ -44,7 +46,7 @@ def contenders_of(
     sources: Sequence[Source], tasks: Sequence[str], tracks: Sequence[str], metric: str | None, fewest: int = 1
 ) -> list[Contender]:
     """On these tasks and tracks, or on all. A `metric` that is not stored is computed from the predictions."""
-    loaded = list({folder_of(one): one for one in map(_load, sources)}.values())
+    loaded = list({folder_of(one): one for source in sources for one in _load(source)}.values())
     if len(loaded) < fewest:
         raise HbenchError(f"Give at least {fewest} different runs or submissions." if loaded else "Give a run.")
     wanted = [find_metric(metric).name] if metric else []
@@ -70,10 +72,22 @@ def common_metric(group: list[Contender]) -> str:
     raise HbenchError(f"The results on {group[0].result.task} have no metric in common. Name one with --metric.")
 
 
-def _load(source: Source) -> Run | Submission:
+def _load(source: Source) -> Iterator[Run | Submission]:
+    """A folder of runs or submissions stands for all that are finished."""
     if isinstance(source, Run | Submission):
-        return source
-    return read_submission(Path(source).absolute()) if Path(source, INDEX).exists() else load_run(source)
+        yield source
+        return
+    path = Path(source)
+    if (path / INDEX).exists():
+        yield read_submission(path.absolute())
+        return
+    inside = sorted(path.iterdir()) if path.is_dir() and not RunFolder(path).record.exists() else []
+    if not (finished := [one for one in inside if (one / INDEX).exists() or RunFolder(one).scores.exists()]):
+        yield load_run(path)
+    elif unfinished := [one for one in inside if one not in finished and RunFolder(one).record.exists()]:
+        say(f"Left out, as unfinished: {some_of(unfinished)}.")
+    for one in finished:
+        yield from _load(one)
 
 
 def _of_run(run: Run, name: str, place: int, metrics: list[str]) -> Iterator[Contender]:

@@ -1,28 +1,38 @@
 """What a reader must know about a table of models by tasks."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from hbench._util.wording import plural, those_that_hold
 from hbench.metrics.catalog import find_metric
 from hbench.submissions.privacy import prose_without_folders
-from hbench.tabulation.scores import Score
+from hbench.tabulation.scores import Column, Row, Score
 
 MISSING = "\N{EN DASH}"
 
 
-def footnotes(scores: Sequence[Score]) -> dict[str, int]:
-    """What the models say of themselves, such as that one is a stand-in, each with its number."""
-    remarks = dict.fromkeys(remark for score in scores for remark in score.contender.remarks)
-    return {remark: number for number, remark in enumerate(remarks, 1)}
+def footnotes(scores: Sequence[Score]) -> dict[Row, list[tuple[str, set[Column]]]]:
+    """What each model says of itself, such as that it is a stand-in, and of which columns."""
+    columns: dict[Row, dict[str, set[Column]]] = defaultdict(lambda: defaultdict(set))
+    for score in scores:
+        for remark in ("", *score.contender.remarks):
+            columns[score.row][remark].add(score.column)
+
+    def worded(remark: str, where: set[Column], everywhere: set[Column]) -> str:
+        return remark if where == everywhere else f"On {', '.join(sorted({c.data.task for c in where}))}: {remark}"
+
+    return {
+        row: [(worded(remark, where, remarks[""]), where) for remark, where in remarks.items() if remark]
+        for row, remarks in columns.items()
+    }
 
 
-def notes_on(scores: Sequence[Score], best: str, tie: str) -> list[str]:
-    """`best` and `tie` say how those are marked."""
+def notes_on(scores: Sequence[Score], numbered: Mapping[str, int], best: str, tie: str) -> list[str]:
+    """`numbered` are the footnotes. `best` and `tie` say how those are marked."""
     results = [score.contender.result for score in scores]
     rows, columns = {score.row for score in scores}, {score.column for score in scores}
     modes = list(dict.fromkeys(mode for _, mode in sorted(rows)))
-    units = " or ".join(dict.fromkeys(plural(result.unit) for result in results))
+    units = " or ".join(", ".join(dict.fromkeys(plural(result.unit) for result in results)).rsplit(", ", 1))
     among = "in its column" + (" and mode" if len(modes) > 1 else "")
     versions = {column.data for column in columns}
     synthetic = ", ".join(dict.fromkeys(result.task for result in results if result.synthetic))
@@ -30,7 +40,8 @@ def notes_on(scores: Sequence[Score], best: str, tie: str) -> list[str]:
         f"In brackets, the 95% interval over {units}.": any(score.estimate.low is not None for score in scores),
         **dict.fromkeys(_seeds(scores), True),
         f"{best}: the best {among}. {tie}: not told from it by a paired test at 95%, with Holm's correction. A "
-        "column has no mark where its best is not above chance, or has no rival.": len(rows) > len(modes),
+        "score that is not above chance, or has no rival, is never the best.": len(rows) > len(modes)
+        or any(score.mark for score in scores),
         f"Mode: {modes[0]}.": len(modes) == 1,
         f"{MISSING}: no such result.": len(scores) < len(rows) * len(columns),
         f"Synthetic data: {synthetic}.": synthetic,
@@ -41,7 +52,7 @@ def notes_on(scores: Sequence[Score], best: str, tie: str) -> list[str]:
     return [
         *those_that_hold(notes),
         *(f"For {metric}, lower is better." for metric in dict.fromkeys(lower)),
-        *(f"({number}) {remark}" for remark, number in footnotes(scores).items()),
+        *(f"({number}) {remark}" for remark, number in numbered.items()),
         *map(prose_without_folders, _of_results(scores)),
     ]
 

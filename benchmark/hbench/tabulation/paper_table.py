@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
+from math import ceil
 from typing import TYPE_CHECKING, Any
 
 from msgspec import to_builtins
@@ -14,12 +16,12 @@ from hbench.formats.rendering import Cell, Format, Rich, Table, terminal_width
 from hbench.metrics.catalog import find_metric
 from hbench.submissions.contenders import Source
 from hbench.tabulation.notes import MISSING, footnotes, notes_on
-from hbench.tabulation.scores import Column, Score, scores_of
+from hbench.tabulation.scores import Column, Row, Score, scores_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-PAGE_COLUMNS, PAGE_ROWS = 6, 16
+PAGE_CHARACTERS, PAGE_ROWS = 95, 14
 """What one LaTeX table holds before its type gets too small, or it outgrows a page."""
 LEGENDS = {
     Format.terminal: ("best", "tie"),
@@ -27,7 +29,6 @@ LEGENDS = {
     Format.csv: ("best", "tie"),
     Format.latex: ("Bold", "Underlined"),
 }
-Row = tuple[str, str]
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,16 +39,15 @@ class PaperTable:
         if form is not Format.terminal:
             print(getattr(self, form.value)(), end="")
             return
-        for part in self._parts(form, self._fitting_the_terminal(), [self._rows]):
+        for part in self._parts(form, terminal_width(), len(self._rows)):
             part.show()
 
     def markdown(self) -> str:
-        return next(self._parts(Format.markdown, [self._columns], [self._rows])).markdown()
+        return self._table(Format.markdown, self._columns, self._rows, self.notes(Format.markdown)).markdown()
 
     def latex(self) -> str:
         """Needs the packages booktabs and graphicx. A table too large for a page comes in several."""
-        parts = self._parts(Format.latex, _even(self._columns, PAGE_COLUMNS), _even(self._rows, PAGE_ROWS))
-        return "\n".join(part.latex() for part in parts)
+        return "\n".join(part.latex() for part in self._parts(Format.latex, PAGE_CHARACTERS, PAGE_ROWS))
 
     def csv(self) -> str:
         """Each figure has a column of its own, in the unit of the other formats."""
@@ -56,12 +56,12 @@ class PaperTable:
         rows: list[list[Cell]] = []
         for row in self._rows:
             figures = [cell for column in self._columns for cell in _figures(self._cells.get((row, column)))]
-            rows.append([*row, *figures, " ".join(self._remarks(row))])
+            rows.append([*row, *figures, " ".join(text for text, _ in self._footnotes[row])])
         chance = [cell for c in self._columns for cell in (_scaled(c, self._chance(c)), *[None] * (len(parts) - 1))]
         return Table("", ["Model", "Mode", *names, "Notes"], [*rows, ["Chance", None, *chance, None]]).csv()
 
     def notes(self, form: Format = Format.terminal) -> list[str]:
-        return notes_on(self.scores, *LEGENDS[form])
+        return notes_on(self.scores, self._numbers, *LEGENDS[form])
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints. Shares are fractions."""
@@ -84,7 +84,7 @@ class PaperTable:
         return self.markdown()
 
     def _repr_html_(self) -> str:
-        return next(self._parts(Format.latex, [self._columns], [self._rows])).html()
+        return self._table(Format.markdown, self._columns, self._rows, self.notes(Format.latex)).html()
 
     @cached_property
     def _cells(self) -> dict[tuple[Row, Column], Score]:
@@ -107,8 +107,17 @@ class PaperTable:
     def _chance(self, column: Column) -> float:
         return self._of(column).estimate.chance
 
-    def _remarks(self, row: Row) -> list[str]:
-        return list(dict.fromkeys(text for s in self.scores if s.row == row for text in s.contender.remarks))
+    @cached_property
+    def _footnotes(self) -> dict[Row, list[tuple[str, set[Column]]]]:
+        return footnotes(self.scores)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        texts = dict.fromkeys(text for row in self._rows for text, _ in self._footnotes[row])
+        return {text: number for number, text in enumerate(texts, 1)}
+
+    def _numbered(self, row: Row, columns: list[Column]) -> dict[str, int]:
+        return {text: self._numbers[text] for text, where in self._footnotes[row] if where.intersection(columns)}
 
     def _heading(self, column: Column) -> tuple[str, str, str]:
         data, metric = column.data, find_metric(column.metric)
@@ -120,38 +129,73 @@ class PaperTable:
         task = f"{data.task} ({', '.join(held)})" if (held := those_that_hold(marks)) else data.task
         return task, column.track, metric.name + (" %" if metric.bounds[1] == 1 else "")
 
-    def _parts(self, form: Format, across: list[list[Column]], down: list[list[Row]]) -> Iterator[Table]:
-        """Each part is whole in itself, but for the notes, which come with the last."""
-        blocks = [(c, r) for c in across for r in down if any((row, one) in self._cells for row in r for one in c)]
-        for number, (columns, rows) in enumerate(blocks, 1):
-            part = self._table(form, columns, rows)
-            if len(blocks) > 1:
-                later = ", with the notes in the last" if number < len(blocks) else ""
-                part = replace(part, title=f"{part.title} (part {number} of {len(blocks)}{later})")
-            yield replace(part, notes=self.notes(form)) if number == len(blocks) else part
-
-    def _table(self, form: Format, columns: list[Column], rows: list[Row]) -> Table:
-        numbers, has_modes = footnotes(self.scores), len({mode for _, mode in self._rows}) > 1
-        metrics = {self._heading(column)[2] for column in columns}
-        title = f"Scores: {min(metrics)}" if len(metrics) == 1 else "Scores"
-        headings = [
-            Rich(task, track if len(metrics) == 1 else f"{track}, {metric}")
-            for task, track, metric in map(self._heading, columns)
+    def _parts(self, form: Format, width: int, height: int) -> Iterator[Table]:
+        """On paper each part has its own notes, since it may land on another page."""
+        blocks = [
+            (columns, rows)
+            for columns in self._across(form, width)
+            for rows in _even(self._rows_with(columns), ceil(len(self._rows_with(columns)) / height))
         ]
-        lines: list[list[Cell]] = []
-        for row in (row for row in rows if any((row, column) in self._cells for column in columns)):
-            name = row[0] + "".join(f" ({numbers[remark]})" for remark in self._remarks(row))
-            cells = [_cell(self._cells.get((row, column)), form) for column in columns]
-            lines.append([name, row[1], *cells] if has_modes else [name, *cells])
-        chance = [find_metric(column.metric).text(self._chance(column)) for column in columns]
-        lead = ["Model", "Mode"] if has_modes else ["Model"]
-        return Table(title, [*lead, *headings], [*lines, ["Chance", *[""] * (len(lead) - 1), *chance]])
+        for number, (columns, rows) in enumerate(blocks, 1):
+            notes = self.notes(form) if number == len(blocks) else []
+            if form is Format.latex:
+                scores = [score for score in self.scores if score.column in columns and score.row in rows]
+                numbered = {text: n for row in rows for text, n in self._numbered(row, columns).items()}
+                notes = notes_on(scores, numbered, *LEGENDS[form])
+            part = self._table(form, columns, rows, notes)
+            yield replace(part, title=f"{part.title} (part {number} of {len(blocks)})") if blocks[1:] else part
 
-    def _fitting_the_terminal(self) -> list[list[Column]]:
-        whole, width = self._table(Format.terminal, self._columns, self._rows), terminal_width()
-        widths = [2 + max(map(_width, cells)) for cells in zip(whole.columns, *whole.rows, strict=True)]
-        lead = min(sum(widths[: -len(self._columns)]), width // 2)
-        return _even(self._columns, max(1, (width - lead) // max(widths[-len(self._columns) :])))
+    def _across(self, form: Format, width: int) -> list[list[Column]]:
+        """As many whole tasks side by side as fit. One that does not fit alone is cut evenly."""
+
+        def fits(columns: list[Column]) -> bool:
+            made = self._table(form, columns, self._rows_with(columns))
+            lines = [made.columns, *(row for row in made.rows if len(row) > 1)]
+            widths = [2 + max(map(_width, cells)) for cells in zip(*lines, strict=True)]
+            figures = max(sum(widths[-len(columns) :]), sum(map(len, set(made.spans))))
+            return len(columns) == 1 or min(sum(widths[: -len(columns)]), width // 2) + figures <= width
+
+        blocks: list[list[Column]] = []
+        for _, same in groupby(self._columns, lambda column: column.data):
+            task = list(same)
+            if blocks and fits(blocks[-1] + task):
+                blocks[-1] += task
+            else:
+                cuts = (_even(task, count) for count in range(1, len(task) + 1))
+                blocks += next(cut for cut in cuts if all(map(fits, cut)))
+        return blocks
+
+    def _rows_with(self, columns: list[Column]) -> list[Row]:
+        return [row for row in self._rows if any((row, column) in self._cells for column in columns)]
+
+    def _table(self, form: Format, columns: list[Column], rows: list[Row], notes: Sequence[str] = ()) -> Table:
+        """LaTeX heads the rows of a mode and the columns of a task once. The others give the mode a column."""
+        tasks, tracks, metrics = zip(*map(self._heading, columns), strict=True)
+        on_paper, has_modes, one_metric = (
+            form is Format.latex,
+            len({mode for _, mode in self._rows}) > 1,
+            len(set(metrics)) == 1,
+        )
+        lead = ["Model", "Mode"] if has_modes and not on_paper else ["Model"]
+        headings = []
+        for place, (task, track, metric) in enumerate(zip(tasks, tracks, metrics, strict=True)):
+            again = form is Format.terminal and task in tasks[:place]
+            if on_paper:
+                headings.append(Rich(track, "" if one_metric else metric))
+            else:
+                headings.append(Rich("" if again else task, track if one_metric else f"{track}, {metric}"))
+        lines: list[list[Cell]] = []
+        for mode, alike in groupby(rows, lambda row: row[1]):
+            lines += [[mode]] if has_modes and on_paper else []
+            for row in alike:
+                name = row[0] + "".join(f" ({number})" for number in self._numbered(row, columns).values())
+                cells = [_cell(self._cells.get((row, column)), form) for column in columns]
+                lines.append([*(name, mode)[: len(lead)], *cells])
+        lines += [["no model"]] if has_modes and on_paper else []
+        chance = [find_metric(column.metric).text(self._chance(column)) for column in columns]
+        lines.append([*("Chance", "")[: len(lead)], *chance])
+        title = f"Scores: {metrics[0]}" if one_metric else "Scores"
+        return Table(title, [*lead, *headings], lines, notes, ["", *tasks] if on_paper else ())
 
 
 def table(
@@ -161,16 +205,14 @@ def table(
     metric: str | Sequence[str] = (),
 ) -> PaperTable:
     """A row for each model among these runs and submissions, and a column for each track and metric."""
-    given = [one for source in sources for one in (source if isinstance(source, list | tuple) else [source])]
+    given: list[Any] = [one for source in sources for one in (source if isinstance(source, list | tuple) else [source])]
     return PaperTable(
         scores_of(given, *([one] if isinstance(one, str) else one or () for one in (tasks, tracks, metric)))
     )
 
 
-def _even(items: list[Any], most: int) -> list[list[Any]]:
-    """In as few lists as may be, of like length."""
-    count = -(-len(items) // most)
-    return [items[-(-part * len(items) // count) : -(-(part + 1) * len(items) // count)] for part in range(count)]
+def _even(items: list[Any], count: int) -> list[list[Any]]:
+    return [items[ceil(part * len(items) / count) : ceil((part + 1) * len(items) / count)] for part in range(count)]
 
 
 def _width(cell: Cell) -> int:

@@ -21,6 +21,8 @@ from hbench.submissions.contenders import Contender, Source, common_metric, cont
 from hbench.submissions.standings import paired_tests
 
 Mark = Literal["best", "tie", ""]
+Row = tuple[str, str]
+"""A model's name and its mode."""
 
 
 class Column(NamedTuple):
@@ -42,7 +44,7 @@ class Score:
         return self.contender.result.metrics[self.column.metric]
 
     @property
-    def row(self) -> tuple[str, str]:
+    def row(self) -> Row:
         return self.contender.name, _mode(self.contender)
 
 

@@ -38,4 +38,4 @@ class EegSplit(ClassSplit):
         subjects = subjects_of(self._data)
         rows = self._with_class_numbers(subjects.table.select(self.table.columns))
         for row, record in enumerate(rows.iter_rows(named=True)):
-            yield record | {"trial": subjects.trials_at([row])[0]}
+            yield record | {"trial": list(subjects.trials_at([row])[0])}

@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from importlib.metadata import version
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from hbench._util.errors import HbenchError, unknown_name
 from hbench._util.extras import needs_extra
+from hbench._util.files import atomic
 from hbench._util.home import home
 from hbench._util.shuffling import opaque, shuffled
 from hbench.data.folds import fold_names
@@ -22,6 +25,8 @@ from hbench.kinds.protocol import Protocol
 
 if TYPE_CHECKING:
     import datasets
+
+RECORDS_AT_ONCE = 64
 
 
 class Split:
@@ -51,14 +56,15 @@ class Split:
         with needs_extra("hub", "to_dataset"):
             import datasets
 
-        whole = type(self)(self._data, self._tracks, self._fold, self._data.key.table)
-        dataset = datasets.Dataset.from_generator(
-            lambda: whole._records(),  # A method would be copied, with its open files.
-            datasets.Features(whole._features(datasets)),
-            cache_dir=str(home() / "datasets"),
-            fingerprint=opaque("dataset", self._data.key.digest, self._data.media_digest, version("hbench")),
-            writer_batch_size=64,
-        )
+        digest = opaque("dataset", self._data.key.digest, self._data.media_digest, version("hbench"))
+        if not (path := home() / "datasets" / f"{digest}.arrow").exists():
+            whole = type(self)(self._data, self._tracks, self._fold, self._data.key.table)
+            schema, records = datasets.Features(whole._features(datasets)).arrow_schema, whole._records()
+            # The library's own writer would turn each sample into a Python object first.
+            with atomic(path) as scratch, pa.ipc.new_stream(str(scratch), schema) as writer:
+                while batch := list(islice(records, RECORDS_AT_ONCE)):
+                    writer.write_table(pa.Table.from_pylist(batch, schema))
+        dataset = datasets.Dataset.from_file(str(path))
         rows = {name: row for row, name in enumerate(dataset.data["id"].to_pylist())}
         return dataset.select([rows[name] for name in self.ids], keep_in_memory=True)
 

@@ -10,7 +10,7 @@ from hbench._util.errors import HbenchError, some_of
 from hbench.core.manifest import Fold
 from hbench.data.folds import validation_groups
 from hbench.kinds.neighbours import Copy
-from hbench.kinds.reading.labels import WHERE, folded, require_filled
+from hbench.kinds.reading.labels import WHERE, folded, is_missing
 from hbench.kinds.reading.rows import places_of
 from hbench.kinds.reading.spec import GroupedSpec
 
@@ -87,7 +87,8 @@ def _roles(spec: GroupedSpec, rows: pl.DataFrame) -> pl.Series:
 
 
 def _with_roles(spec: GroupedSpec, rows: pl.DataFrame) -> pl.DataFrame:
-    require_filled(rows, ["split"])
+    if len(gaps := rows.filter(is_missing("split"))):
+        raise HbenchError(f"Of no split, where others have one: {some_of(gaps[WHERE], 3)}. Give each one. {OR_DRAW}")
     rows = rows.with_columns(role=_roles(spec, rows))
     if len(strange := rows.filter(pl.col("role").is_null())):
         names = strange["split"].unique().sort()

@@ -75,8 +75,7 @@ def tables_among(files: dict[str, str | None]) -> dict[str, str | None]:
         [name for name, path in paths.items() if path.suffix in COLUMNAR],
         [name for name, path in paths.items() if path.suffix in TEXT_TABLES],
     )
-    splits = {name: files[name] or split_in(name) or _split_of_file(name) for name in next(filter(None, choices), [])}
-    return {name: split for name, split in splits.items() if split or is_metadata(name) or not any(splits.values())}
+    return {name: files[name] or split_in(name) or _split_of_file(name) for name in next(filter(None, choices), [])}
 
 
 def is_metadata(name: str) -> bool:

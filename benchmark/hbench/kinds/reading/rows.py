@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from hbench._util.errors import HbenchError, some_of, unknown_name
-from hbench.formats.tables import ROW, read_table
+from hbench.formats.tables import ROW, MissingColumnsError, read_table
 from hbench.kinds.reading.embedded import is_embedded
 from hbench.kinds.reading.labels import WHERE, is_missing, require_filled
 from hbench.kinds.reading.names import words_of
@@ -48,7 +48,10 @@ def read_rows(
     needed = [theirs for name, theirs in plain.items() if name in required or name in renamed]
     needed += [found[1].strip().lower() for pattern in patterns.values() for found in PLACEHOLDER.finditer(pattern)]
     unpackers = {plain[name]: unpack for name in PATHS if name in plain and unpack}
-    table = read_table(path, list(dict.fromkeys(needed)), [*plain.values(), *names], unpackers)
+    try:
+        table = read_table(path, list(dict.fromkeys(needed)), [*plain.values(), *names], unpackers)
+    except MissingColumnsError as error:
+        raise HbenchError(f"{error} If yours have other names, map them in `columns` in task.toml.") from None
     ours = {name: pl.col(theirs) for name, theirs in plain.items() if theirs in table.columns}
     ours |= {name: _filled_in(pattern) for name, pattern in patterns.items()}
     table = table.with_columns(**ours).drop(set(needed) - set(ours))

@@ -34,6 +34,7 @@ class Source:
         """What the paths in the rows start from."""
         self.names: dict[str, str | None] = {}
         """A data set's files, each with its split if that is stated."""
+        self.unread: set[str] = set()
         if spec.table:
             self.tables: dict[Path, str | None] = {named_path(root, "table", spec.table): None}
             return
@@ -42,7 +43,10 @@ class Source:
         else:
             names = [file.relative_to(self.root).as_posix() for file in files_under(self.root)]
             self.names = data_files(names, self.root.joinpath, spec.config)
-        tables = tables_among(self.names)
+        found = tables_among(self.names)
+        tables = {name: split for name, split in found.items() if split or is_metadata(name)}
+        tables = tables if any(found.values()) else found
+        self.unread = found.keys() - tables.keys()
         self.fetch(list(tables))
         self.tables = {self.root / name: split for name, split in tables.items()}
 
@@ -55,7 +59,7 @@ class Source:
                 )
             self.hub.fetch_all(names)
 
-    def rows(self) -> pl.DataFrame:
+    def rows(self, notes: list[str]) -> pl.DataFrame:
         if not self.tables:
             raise HbenchError(
                 f"{self.spec.hub or self.root} has no table: no Parquet, Arrow, CSV or JSON lines. Add a metadata.csv "
@@ -66,7 +70,9 @@ class Source:
             parts.append(part := self._rows_of(path, split))
             check_cells(self.root, cells := cells + part.height * (part.width - 2))
         rows = pl.concat(parts, how="diagonal")
-        self.fetch(_typed(rows))
+        self.fetch(typed := _typed(rows))
+        if unread := sorted(self.unread.difference(typed)):
+            notes.append(f"Tables that are of no split, and are not read: {some_of(unread)}.")
         return rows
 
     def files(self) -> list[Path]:
@@ -80,7 +86,7 @@ class Source:
         with suppress(HbenchError):
             typed = read_document(cached, Listing).typed
         if typed is None:
-            write_document(cached, Listing(typed=(typed := _typed(self.rows()))), indent=-1)
+            write_document(cached, Listing(typed=(typed := _typed(self.rows([])))), indent=-1)
         self.fetch(typed)
         paths = (self.root / name for name in map(Finder(self.root).name_of, typed) if name is not None)
         return [*self.tables, *self.card(), *check_sizes([path for path in paths if path.is_file()])]

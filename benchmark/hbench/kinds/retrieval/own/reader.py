@@ -38,8 +38,8 @@ def files(spec: RetrievalSpec, root: Path) -> list[Path]:
 
 def read(spec: RetrievalSpec, root: Path) -> Dataset:
     source = Source(spec, root, REQUIRED, OPTIONAL)
-    rows, root = source.rows(), source.root
     notes: list[str] = []
+    rows, root = source.rows(notes), source.root
     note_unused(rows, [*REQUIRED, *OPTIONAL], notes)
     rows = with_files_found(one_caption_each(without_skipped(spec, rows, notes), notes), "file", root)
     rows = with_gaps_empty(rows, ["category", "rater", "rate"], notes)

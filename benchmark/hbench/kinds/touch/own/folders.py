@@ -39,7 +39,7 @@ def rows_of_data_set(source: Source, labels: list[str]) -> pl.DataFrame:
     """The same, with or without a folder for each split above the classes."""
     images = {name: split for name, split in source.names.items() if name.lower().endswith(SUFFIXES) and "/" in name}
     if not images or len(labels) > 1:
-        return source.rows()  # Which says that a table is needed.
+        return source.rows([])  # Which says that a table is needed.
     rows = []
     for name, stated in images.items():
         folders, split = PurePosixPath(name).parts[:-1], split_in(name)

@@ -110,7 +110,7 @@ def _rows(spec: TouchSpec, root: Path, notes: list[str]) -> tuple[pl.DataFrame, 
         return rows_of_folder(named_path(root, "folder", spec.folder), root, labels[0], notes), root
     if not source.tables:
         return without_skipped(spec, rows_of_data_set(source, labels), notes), source.root
-    rows, root = without_skipped(spec, source.rows(), notes), source.root
+    rows, root = without_skipped(spec, source.rows(notes), notes), source.root
     note_unused(rows, ["file", *labels, *OPTIONAL, "split"], notes)
     rows = with_files_found(with_gaps_empty(rows, ["text", "vision"], notes), "file", root)
     return with_files_found(rows, "vision", root) if "vision" in rows.columns else rows, root
