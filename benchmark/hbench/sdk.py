@@ -104,6 +104,7 @@ if TYPE_CHECKING:
         unit_values as unit_values,
     )
     from hbench.metrics.metric import Metric as Metric
+    from hbench.metrics.paired import ALPHA as ALPHA
     from hbench.metrics.ranking import CUTOFF as CUTOFF, RankMetric as RankMetric, Ranks as Ranks
     from hbench.own.loading import find_task as find_task
     from hbench.reports.finished import finished_task as finished_task

@@ -3,8 +3,13 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import count
+from typing import Any
 
-STEPS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.25)
+from hbench.sdk import Metric
+from hbench_leaderboard.wording import scale_of
+
+FINEST_STEP = 0.005
 MOST_STEPS = 6
 DURATIONS = {
     0.1: "0.1 s",
@@ -38,13 +43,14 @@ class Axis:
         return f"{100 - self.share(value):.2f}%"
 
 
-def score_axis(fractions: Collection[float]) -> Axis:
-    """Round ends with a little room around the values, within 0 and 1. Ticks are labelled in percent."""
-    room = max(0.02 * (max(fractions) - min(fractions)), 0.002)
-    low, high = min(max(min(fractions) - room, 0), 1 - STEPS[0]), max(min(max(fractions) + room, 1), STEPS[0])
-    step = next(step for step in STEPS if math.ceil(high / step) - math.floor(low / step) <= MOST_STEPS)
+def score_axis(values: Collection[float], metric: Metric[Any]) -> Axis:
+    """Round ends with a little room around the values, as far as the metric's range allows."""
+    room, (least, most) = max(0.02 * (max(values) - min(values)), FINEST_STEP / 2), metric.bounds
+    low, high = min(max(min(values) - room, least), most - room), max(min(max(values) + room, most), least + room)
+    steps = (digit * FINEST_STEP * 10**power for power in count() for digit in (1, 2, 4))
+    step = next(step for step in steps if math.ceil(high / step) - math.floor(low / step) <= MOST_STEPS)
     ticks = [round(index * step, 3) for index in range(math.floor(low / step), math.ceil(high / step) + 1)]
-    return Axis(ticks[0], ticks[-1], {tick: f"{100 * tick:g}" for tick in ticks})
+    return Axis(ticks[0], ticks[-1], {tick: f"{scale_of(metric) * tick:g}" for tick in ticks})
 
 
 def time_axis(seconds: Collection[float]) -> Axis:

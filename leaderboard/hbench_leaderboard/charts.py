@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from hbench import Result
 from hbench.sdk import UnitConfusions, confusion_matrix, unit_values
 from hbench_leaderboard.axes import Axis, score_axis, time_axis
-from hbench_leaderboard.boards import Board, Row
+from hbench_leaderboard.boards import Board
+from hbench_leaderboard.rows import Row
 
 LABELS = "abcdefghjk"
 """Letters, because a number would read as a rank."""
@@ -25,32 +26,38 @@ class Point:
 class CostChart:
     time: Axis
     points: list[Point]
+    """From best to worst."""
     frontier: list[Point]
     """Ranked results without an advantage that no quicker one outscores, from quick to slow."""
-    labels: list[tuple[str, Point, tuple[int, int]]]
-    """The points that are lettered, each with its letter's offset in pixels."""
+    labels: dict[str, tuple[str, tuple[int, int]]]
+    """By the key of a point's row, its letter and that letter's offset in pixels. Only some points have one."""
+
+    def label_of(self, point: Point) -> tuple[str, tuple[int, int]]:
+        return self.labels.get(point.row.key, ("", LABEL_OFFSETS[0]))
 
 
 def cost_chart(board: Board) -> CostChart | None:
-    points = [Point(row, row.entry.facts.seconds) for row in board.rows if row.trusted and row.entry.facts.seconds]
-    if len(points) < 2:
+    plotted = (row for row in board.rows if row.counts_on(board.metric))
+    points = [Point(row, row.entry.facts.seconds) for row in plotted if row.entry.facts.seconds]
+    if len(points) < 2 or board.axis is None:
         return None
-    points.sort(key=lambda point: -point.row.score.value)
+    points.sort(key=lambda point: -point.row.merit)
     frontier: list[Point] = []
     for point in sorted(points, key=lambda point: point.seconds):
         row = point.row
-        if row.ranks and not row.advantaged and (not frontier or row.score.value > frontier[-1].row.score.value):
+        if row.ranks and not row.advantaged and (not frontier or row.merit > frontier[-1].row.merit):
             frontier.append(point)
     leading = {id(point) for point in frontier}
     named = sorted(points, key=lambda point: id(point) not in leading)[: len(LABELS)]
-    named.sort(key=lambda point: -point.row.score.value)
+    named.sort(key=lambda point: -point.row.merit)
     time = time_axis([point.seconds for point in points])
     width, height = SMALLEST_PLOT
     spots = [
         complex(time.share(point.seconds) * width, -board.axis.share(point.row.score.value) * height) / 100
         for point in named
     ]
-    return CostChart(time, points, frontier, list(zip(LABELS, named, _label_offsets(spots), strict=False)))
+    labels = zip(named, LABELS, _label_offsets(spots), strict=False)
+    return CostChart(time, points, frontier, {point.row.key: (letter, offset) for point, letter, offset in labels})
 
 
 def _label_offsets(spots: list[complex]) -> list[tuple[int, int]]:
@@ -78,16 +85,16 @@ def subject_chart(entry: Sequence[Row], model: Sequence[Row]) -> SubjectChart | 
     if sr is None:
         return None
     task, _, *version = sr.place
-    ps = next((row for row in model if row.place == (task, "ps", *version) and row.result.mode == sr.result.mode), None)
+    ps = next((row for row in model if row.place == (task, "ps", *version) and row.division == sr.division), None)
     if ps is None or not ps.trusted:
         return None
     scores = [unit_values(row.result.per_unit, row.result.ranking_metric).tolist() for row in (ps, sr)]
-    axis = score_axis([*scores[0], *scores[1], ps.score.chance, sr.score.chance])
+    axis = score_axis([*scores[0], *scores[1], ps.score.chance, sr.score.chance], sr.metric)
     return SubjectChart(axis, list(zip(sr.result.per_unit.names, *scores, strict=True)), ps, sr)
 
 
 def confusions(result: Result) -> list[tuple[str, float, list[float]]]:
-    """For each true class: its name, its count, and the share of each answer. Empty for retrieval."""
+    """For each true class: its name, its count, and the share of each answer. Empty without classes."""
     units = result.per_unit
     if not isinstance(units, UnitConfusions):
         return []

@@ -5,26 +5,27 @@ deviations, and the browser subtracts two of them. The files are scripts, becaus
 """
 
 import json
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from itertools import product
 from typing import Any
 
-import numpy as np
-
-from hbench.sdk import ROUNDING, Jackknife, jackknife, percent
-from hbench_leaderboard.boards import Row
+from hbench import Result
+from hbench.sdk import ALPHA, ROUNDING, find_metric, jackknife
 from hbench_leaderboard.content import ModelView, Site
-from hbench_leaderboard.wording import metric_name
+from hbench_leaderboard.rows import Place, Row
+from hbench_leaderboard.wording import scale_of, titled
 
 
 def comparison_files(site: Site) -> Iterator[tuple[str, str]]:
-    sizes = set()
+    compared = _compared_metrics(site.rows)
     for model in site.models:
-        results = [_result(site, row) for row in model.rows]
-        sizes |= {len(level) for result in results for level in result["levels"]}
+        results = [_result(site, row, compared[row.place]) for row in model.rows]
         content = {"id": model.submission.id, "name": model.submission.name, "results": results}
         yield f"compare/{model.submission.id}.js", f"receiveModel({json.dumps(content, separators=(',', ':'))});\n"
-    factors = {size: _factor(size) for size in sorted(sizes)}
-    yield "compare.js", f"const FACTORS = {json.dumps(factors)};\nconst ROUNDING = {ROUNDING};\n"
+    metrics = {name: _metric(name) for name in sorted(set().union(*compared.values()))}
+    constants = {"ALPHA": ALPHA, "ROUNDING": ROUNDING, "METRICS": metrics}
+    yield "compare.js", "".join(f"const {name} = {json.dumps(value)};\n" for name, value in constants.items())
 
 
 def rival_of(site: Site, model: ModelView | None = None) -> str:
@@ -34,24 +35,48 @@ def rival_of(site: Site, model: ModelView | None = None) -> str:
     return next((other.id for other in others if model is None or other is not model.submission), "")
 
 
-def _factor(clusters: int) -> float:
-    """The half-width of a standard error of one."""
-    return Jackknife(0, (np.eye(1, clusters)[0],)).half_width()
+def _compared_metrics(rows: list[Row]) -> dict[Place, set[str]]:
+    """Two results are compared on the first metric that both have."""
+    held: dict[Place, set[tuple[str, ...]]] = defaultdict(set)
+    for row in rows:
+        held[row.place].add(tuple(row.result.metrics))
+    return {
+        place: {name for one, other in product(lists, lists) for name in [m for m in one if m in other][:1]}
+        for place, lists in held.items()
+    }
 
 
-def _result(site: Site, row: Row) -> dict[str, Any]:
+def _metric(name: str) -> dict[str, Any]:
+    metric = find_metric(name)
+    return {
+        "title": titled(metric),
+        "scale": scale_of(metric),
+        "decimals": len(metric.text(1).partition(".")[2]),
+        "span": metric.bounds[1] - metric.bounds[0],
+        "sign": metric.advantage(1),
+    }
+
+
+def _result(site: Site, row: Row, compared: Collection[str]) -> dict[str, Any]:
     result = row.result
-    spread = jackknife(result.per_unit, result.ranking_metric) if row.trusted else Jackknife(0, ())
     return {
         "place": json.dumps(row.place),
-        "task": site.tasks[result.task].manifest.title if result.task in site.tasks else result.task,
-        "track": site.track_name(result.track),
-        "metric": metric_name(result.ranking_metric),
-        "value": row.score.value,
-        "score": percent(row.score.value),
-        "aboveChance": row.above_chance,
-        "marks": [vars(mark) for mark in row.marks],
-        "note": row.note,
-        "levels": [level.round(9).tolist() for level in spread.levels],
-        "unseen": spread.unseen_variance,
+        "at": f"{result.task}.{result.track}",
+        "task": site.task_title(result.task),
+        "track": site.track_name(result),
+        "trusted": row.trusted,
+        "againstChance": row.against_chance,
+        "marks": [
+            {"key": m.key, "label": m.label, "meaning": m.meaning, "warns": m.warns} for m in row.marks + row.remarks
+        ],
+        "scores": {name: _score(result, name, row.trusted) for name in result.metrics if name in compared},
     }
+
+
+def _score(result: Result, name: str, trusted: bool) -> dict[str, Any]:
+    metric, estimate = find_metric(name), result.metrics[name]
+    shown = {"value": estimate.value, "text": metric.text(estimate.value), "interval": metric.interval_text(estimate)}
+    if not trusted:
+        return shown
+    spread = jackknife(result.per_unit, name)
+    return shown | {"levels": [level.round(9).tolist() for level in spread.levels], "unseen": spread.unseen_variance}

@@ -1,14 +1,14 @@
 """What the site shows: the standings, arranged by task and by model."""
 
 import dataclasses
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from msgspec.structs import replace
 
-from hbench import HbenchError
+from hbench import HbenchError, Result
 from hbench.sdk import (
     Entry,
     Manifest,
@@ -23,10 +23,11 @@ from hbench.sdk import (
     task_remarks,
     with_notes,
 )
-from hbench_leaderboard.boards import Board, Place, Row, board_of
+from hbench_leaderboard.boards import Board, Controlled, board_of
 from hbench_leaderboard.charts import confusions
-from hbench_leaderboard.marks import MARKS, Mark, is_current, marks_of
+from hbench_leaderboard.marks import MARKS, REFUSED, Mark, is_current, marks_of, note_mark, remark_mark
 from hbench_leaderboard.reported import Reported, reported_on
+from hbench_leaderboard.rows import Place, Row
 from hbench_leaderboard.wording import capitalised
 
 
@@ -40,6 +41,10 @@ class TrackView:
     @property
     def track(self) -> Track:
         return self.protocol.track
+
+    @property
+    def caveat(self) -> Mark | None:
+        return Mark("caveat", "caveat", self.track.caveat) if self.track.caveat else None
 
     @property
     def current(self) -> Board | None:
@@ -59,6 +64,14 @@ class TaskView:
     def models(self) -> int:
         return len({row.submission.id for row in self.rows})
 
+    @property
+    def never_ranked(self) -> bool:
+        return self.manifest.suite in ("demo", "dev")
+
+    @property
+    def main_tracks(self) -> list[TrackView]:
+        return [view for view in self.tracks if view.protocol.by_default]
+
 
 @dataclass(frozen=True)
 class ModelView:
@@ -70,8 +83,10 @@ class ModelView:
         by_stem = {row.entry.stem: row.entry for row in self.rows}
         return [(entry, [row for row in self.rows if row.entry is entry]) for entry in by_stem.values()]
 
-    def current(self, task: str, track: str) -> list[Row]:
-        return [row for row in self.rows if row.current and (row.result.task, row.result.track) == (task, track)]
+    def on(self, tasks: Iterable[TaskView]) -> list[Row]:
+        """Its results on the main tracks of these tasks, as they are now."""
+        places = {(task.manifest.name, view.track.name) for task in tasks for view in task.main_tracks}
+        return [row for row in self.rows if row.current and (row.result.task, row.result.track) in places]
 
 
 @dataclass(frozen=True)
@@ -82,11 +97,37 @@ class Site:
     verified: bool
     """Whether the build had a report of verification."""
 
-    def track_name(self, track: str) -> str:
-        labels = (
-            view.protocol.label for task in self.tasks.values() for view in task.tracks if view.track.name == track
-        )
-        return next(labels, capitalised(track))
+    def task_title(self, task: str) -> str:
+        return self.tasks[task].manifest.title if task in self.tasks else task
+
+    def track_name(self, result: Result) -> str:
+        views = self.tasks[result.task].tracks if result.task in self.tasks else ()
+        labels = (view.protocol.label for view in views if view.track.name == result.track)
+        return next(labels, capitalised(result.track))
+
+    def core_of(self, task: TaskView) -> list[TaskView]:
+        """The other core tasks that are cut from the same data set."""
+        data_set = task.manifest.parent or task.manifest.name
+        core = (other for other in self.suite("core") if other is not task)
+        return [other for other in core if (other.manifest.parent or other.manifest.name) == data_set]
+
+    def caveats(self, rows: Sequence[Row]) -> list[Mark]:
+        """The marks of a model's results on several tasks. Each says where it applies, unless to all."""
+        places: dict[Mark, list[Result]] = defaultdict(list)
+        for row in rows:
+            for mark in (mark for mark in (*row.marks, *row.remarks) if mark.warns):
+                places[mark].append(row.result)
+        tracks = Counter(row.result.task for row in rows)
+
+        def located(mark: Mark, results: list[Result]) -> Mark:
+            marked = Counter(result.task for result in results)
+            names = dict.fromkeys(
+                self.task_title(r.task) + ("" if marked[r.task] == tracks[r.task] else f", {self.track_name(r)}")
+                for r in results
+            )
+            return dataclasses.replace(mark, meaning=f"{'; '.join(names)}: {mark.meaning}")
+
+        return [mark if len(results) == len(rows) else located(mark, results) for mark, results in places.items()]
 
     def suite(self, name: str | None) -> list[TaskView]:
         return [task for task in self.tasks.values() if task.manifest.suite == name]
@@ -113,8 +154,9 @@ def gather(submissions: Sequence[Submission], manifests: Sequence[Manifest], rep
 
 
 def marks_among(rows: Iterable[Row]) -> list[Mark]:
-    found = {mark for row in rows for mark in row.marks}
-    return [mark for mark in MARKS if mark in found]
+    """One of each sort, the known ones in their order."""
+    found = {mark.key: mark for row in rows for mark in row.marks}
+    return [MARKS.get(key) or found[key] for key in MARKS | found if key in found]
 
 
 def remarks_on(rows: Iterable[Row]) -> Sequence[str]:
@@ -132,6 +174,7 @@ def _check_shape(submission: Submission, entry: Entry) -> None:
         task_remarks([with_notes(result, None) for result in entry.results])
         for result in entry.results:
             confusions(result)
+            result.details_as(Controlled)
     except (HbenchError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise HbenchError(
             f"The scores on {entry.task} in {submission.folder} are damaged or were edited ({error!r}). "
@@ -162,14 +205,18 @@ def _rows(submissions: Sequence[Submission], manifests: Sequence[Manifest], repo
             status = (statuses[standing.submission.id, standing.entry.stem] or "not verified") if report else None
             trusted = status in (None, "passed")
             result = with_notes(standing.result, track) if trusted else replace(standing.result, notes=[])
+            unranked = REFUSED.meaning if status == "refused" else standing.unranked
+            notes = map(note_mark, filter(None, [standing.entry.facts.note]))
+            remarks = (remark_mark(note) for note in result.notes if not (track and note == track.caveat))
             rows.append(
                 Row(
-                    **vars(dataclasses.replace(standing, result=result)),
+                    **vars(dataclasses.replace(standing, result=result, unranked=unranked)),
                     division=ranking.division,
                     rivals=rivals,
                     status=status,
                     current=is_current(standing.result, manifest),
                     marks=marks_of(standing, ranking.division, manifest, status),
+                    remarks=[*notes, *remarks],
                 )
             )
     return rows
@@ -182,4 +229,4 @@ def _track(manifest: Manifest, protocol: Protocol, rows: list[Row]) -> TrackView
     boards = [board_of(manifest, members) for members in by_version.values()]
     # Until a task's media is pinned, several boards may be current. The first stands for the task elsewhere.
     boards.sort(key=lambda board: (not board.current, -sum(row.ranks is not None for row in board.rows)))
-    return TrackView(protocol, boards, reported_on(manifest, protocol.track.name))
+    return TrackView(protocol, boards, reported_on(manifest, protocol.track))

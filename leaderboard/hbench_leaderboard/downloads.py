@@ -1,4 +1,4 @@
-"""Every score as CSV and as JSON, for the whole site and for each task."""
+"""Every score as CSV and as JSON: for the whole site, for each task, and for the rows that a table shows."""
 
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
@@ -6,14 +6,18 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from hbench.sdk import Table, to_json
-from hbench_leaderboard.boards import Row
+from hbench.sdk import Metric, Table, to_json
 from hbench_leaderboard.content import Site
+from hbench_leaderboard.rows import Row
 
 COLUMNS = (
     *("model", "id", "task", "version", "digest", "track", "mode", "trained_on_data", "transductive", "external"),
     *("verification", "rank_best", "rank_worst", "unranked", "above_chance", "seeds", "units", "seconds"),
-    *("parameters", "note", "media_digest"),
+    *("parameters", "note", "media_digest", "division", "designed_on_data"),
+)
+SHOWN_COLUMNS = (
+    *("model", "task", "version", "track", "division", "designed_on_data", "external", "verification"),
+    *("rank_best", "rank_worst", "unranked", "above_chance", "seconds", "parameters", "note"),
 )
 ESTIMATE = ("value", "low", "high", "chance")
 
@@ -23,6 +27,26 @@ def download_files(site: Site) -> Iterator[tuple[str, str]]:
     for name, task in site.tasks.items():
         if task.rows:
             yield from _files(f"data/tasks/{name}", task.rows)
+
+
+def csv_header(metrics: Sequence[Metric[Any]]) -> str:
+    scores = [metric.name + ("" if part == "value" else f"_{part}") for metric in metrics for part in ESTIMATE]
+    return _line([*SHOWN_COLUMNS, *scores])
+
+
+def csv_lines(rows: Sequence[Row], metrics: Sequence[Metric[Any]]) -> str:
+    """One for each result. A table's row carries its own, so that the browser only has to join them."""
+    lines = []
+    for row in rows:
+        facts = dict(zip(COLUMNS, _facts(row), strict=True))
+        estimates = (row.result.metrics.get(metric.name) for metric in metrics)
+        scores = [getattr(estimate, part, None) for estimate in estimates for part in ESTIMATE]
+        lines.append(_line([*(facts[column] for column in SHOWN_COLUMNS), *scores]))
+    return "".join(lines)
+
+
+def _line(cells: Sequence[Any]) -> str:
+    return Table("", cells, []).csv()
 
 
 def _files(stem: str, rows: Sequence[Row]) -> Iterator[tuple[str, str]]:
@@ -39,7 +63,8 @@ def _facts(row: Row) -> tuple[Any, ...]:
     result = row.result
     return (
         *(row.submission.name, row.submission.id, result.task, result.version, result.digest, result.track),
-        *(*row.division[:3], row.entry.external),
+        *(result.mode, row.division.trained_on_data, row.division.transductive, row.entry.external),
         *(row.status or "not checked", *(row.ranks or (None, None)), row.unranked, row.above_chance),
         *(result.seeds, result.units, row.entry.facts.seconds, row.parameters, row.note, result.media_digest),
+        *(row.division.label, row.submission.was_designed_on(result.task)),
     )

@@ -1,11 +1,13 @@
 """The site's folder. A build replaces all of it or none of it, and never deletes a file that it did not write."""
 
-import secrets
-from collections.abc import Iterable
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from hbench import HbenchError
-from hbench.sdk import Document, atomic, read_document, remove, some_of, write_document
+from hbench.sdk import Document, read_document, remove, some_of, write_document
 
 INVENTORY = ".hbench-site.json"
 FILE_MANAGERS = {".DS_Store", "Thumbs.db"}
@@ -34,23 +36,46 @@ def check_replaceable(out: Path) -> None:
         )
 
 
-def write_folder(out: Path, files: Iterable[tuple[str, str | bytes]]) -> None:
-    """`files` are paths within `out`, each with its content."""
+def write_folder(out: Path, files: Mapping[str, bytes]) -> None:
+    """`files` holds each file's content by its path within `out`."""
     out = out.resolve()
-    previous = out.with_name(f".previous-{secrets.token_hex(4)}-{out.name}")
+    with _workspace(out) as (new, old):
+        for name, content in files.items():
+            (new / name).parent.mkdir(parents=True, exist_ok=True)
+            (new / name).write_bytes(content)
+        write_document(new / INVENTORY, Inventory(files=sorted(files)))
+        check_replaceable(out)
+        # A folder that holds files cannot be renamed over, so the old site steps aside first.
+        if out.exists():
+            out.rename(old)
+        new.rename(out)
+
+
+@contextmanager
+def _workspace(out: Path) -> Iterator[tuple[Path, Path]]:
+    """Places for the new site and the old. They are always the same, so a build clears up after a killed one."""
+    folder = out.with_name(f".{out.name}.building")
+    new, old, lock = folder / "new", folder / "old", folder / "lock"
+
+    def clear() -> None:
+        if new.exists() and old.exists() and not out.exists():
+            old.rename(out)
+        remove(old)
+        remove(new)
+
+    folder.mkdir(parents=True, exist_ok=True)
     try:
-        with atomic(out) as scratch:
-            names = []
-            for name, content in files:
-                (scratch / name).parent.mkdir(parents=True, exist_ok=True)
-                (scratch / name).write_bytes(content.encode() if isinstance(content, str) else content)
-                names.append(name)
-            write_document(scratch / INVENTORY, Inventory(files=sorted(names)))
-            check_replaceable(out)
-            # A folder that holds files cannot be renamed over, so the old site steps aside first.
-            if out.exists():
-                out.rename(previous)
+        held = FileLock(lock).acquire(timeout=0)
+    except Timeout:
+        raise HbenchError(f"Another build is writing {out}. Wait for it, or name another folder with --out.") from None
+    try:
+        with held:
+            clear()
+            try:
+                yield new, old
+            finally:
+                clear()
     finally:
-        if previous.exists() and not out.exists():
-            previous.rename(out)
-    remove(previous)
+        with suppress(OSError):
+            lock.unlink(missing_ok=True)
+            folder.rmdir()

@@ -1,14 +1,32 @@
 """Names and numbers as a page prints them."""
 
-from hbench.sdk import find_metric
+from typing import Any
+
+from hbench.sdk import Metric
 
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def metric_name(metric: str) -> str:
-    return find_metric(metric).label
+def scale_of(metric: Metric[Any]) -> float:
+    """100 for a metric that is shown in percent."""
+    return float(metric.text(1))
+
+
+def unit_of(metric: Metric[Any]) -> str:
+    return "%" if scale_of(metric) == 100 else ""
+
+
+def with_unit(value: float, metric: Metric[Any]) -> str:
+    return metric.text(value) + unit_of(metric)
+
+
+def titled(metric: Metric[Any]) -> str:
+    """The title of an axis or a column."""
+    return ", ".join(
+        filter(None, (metric.label, unit_of(metric), "" if metric.higher_is_better else "lower is better"))
+    )
 
 
 def rough_count(count: int) -> str:

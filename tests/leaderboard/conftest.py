@@ -1,9 +1,11 @@
 import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from hbench_leaderboard.building import build_site
-from leaderboard.invented import invent_league
+from leaderboard.invented import build_site, invent_league
 
 
 @pytest.fixture(scope="session")
@@ -30,3 +32,32 @@ def browser():
         pytest.skip("needs Chromium")
     with playwright.sync_playwright() as driver, driver.chromium.launch(executable_path=program) as chromium:
         yield chromium
+
+
+@pytest.fixture
+def visit(browser, site):
+    """A test that uses it also fails on a console error, or a request that leaves the site."""
+    contexts, faults, folder = [], [], f"{site.as_uri()}/"
+
+    def open_page(path, base=folder, **options):
+        contexts.append(browser.new_context(**options))
+        page = contexts[-1].new_page()
+        page.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))
+        page.on("pageerror", faults.append)
+        page.on("request", lambda request: request.url.startswith(base) or faults.append(request.url))
+        page.goto(base + path)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults
+
+
+@pytest.fixture(scope="module")
+def served(site, league):
+    """The site's address, under a sub-path."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=league)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/lab/site/"
+        server.shutdown()

@@ -5,25 +5,34 @@ import zlib
 import numpy as np
 from msgspec.structs import replace
 
-from hbench._util.documents import write_document
+from hbench._util.documents import read_document, write_document
 from hbench.core import registry
 from hbench.core.results import Result, UnitConfusions, UnitScores
 from hbench.kinds import find_kind
-from hbench.kinds.scoring import judged
+from hbench.kinds.scoring import judged, restricted
 from hbench.metrics.intervals import estimate
 from hbench.runs.records import ModelFacts, Provenance
 from hbench.submissions.format import INDEX, PREDICTIONS, SCORES, Description, EntryRecord, EntryScores, Index
 from hbench.submissions.layout import folder_name
 from hbench.submissions.reading import read_submissions
 from hbench.submissions.report import Report, Verdict, entry_digest
+from hbench_leaderboard.building import site_files
+from hbench_leaderboard.folder import write_folder
 
 CORE = ("hapticcap-core", "physiclear", "eeg-laser")
 HTML = "</title></script><img src=x onerror=\"document.title=1\"><b>bold</b> & 'so' on"
 FORMULA = "=SUM(1,2)*cell"
+JAPANESE = "触覚モデル"
+AUTHOR = "José Søren O\N{RIGHT SINGLE QUOTATION MARK}Model"
+REPOSITORY = "https://example.org/lab/hbench"
 
 
-def signals(skill, random):
-    count, chance = 159, 0.03
+def build_site(out, *arguments, **options):
+    write_folder(out, site_files(*arguments, **{"repository": REPOSITORY} | options))
+
+
+def signals(skill, random, count=159):
+    chance = 0.03
     scores = (random.binomial(10, chance + 0.3 * skill, count) / 10).tolist()
     metrics = [metric.name for metric in find_kind("retrieval").metrics]
     return UnitScores(
@@ -34,11 +43,11 @@ def signals(skill, random):
     )
 
 
-def answers(skill, random, classes, pooled):
+def answers(skill, random, classes, pooled, count=29):
     """`skill` is the share of the way from guessing to always being right."""
-    count = 29
     shares = skill * np.eye(len(classes)) + (1 - skill) / len(classes)
     counts = random.multinomial(8 if pooled else 60, shares, size=(count, len(classes)))
+    counts[:, 0] *= 2 if pooled else 1  # So that accuracy's chance is not balanced accuracy's.
     return UnitConfusions(
         names=[f"sub-{number:02}" for number in range(count)],
         classes=classes,
@@ -47,13 +56,13 @@ def answers(skill, random, classes, pooled):
     )
 
 
-def results(manifest, skill, random, mode):
+def results(manifest, skill, random, mode, **size):
     kind = find_kind(manifest.kind)
     for track in (protocol.track for protocol in kind.chosen_tracks(manifest)):
         if manifest.kind == "retrieval":
-            units = signals(skill, random)
+            units = signals(skill, random, **size)
         else:
-            units = answers(skill, random, track.classes, pooled=manifest.kind == "touch")
+            units = answers(skill, random, track.classes, manifest.kind == "touch", **size)
         result = Result(
             task=manifest.name,
             version=manifest.version,
@@ -72,15 +81,25 @@ def results(manifest, skill, random, mode):
         yield judged(result)
 
 
-def invent(root, name, skill, tasks=CORE, mode="trained", seconds=5.0, note="", about=None, entry=None, result=None):
-    """`about`, `entry` and `result` change fields of the description, each entry and each result."""
+def of_ten_ranks(result):
+    return restricted(result, [name for name in result.metrics if name.endswith("@10")])
+
+
+def invent(
+    root, name, skill, tasks=CORE, mode="trained", seconds=5.0, note="", about=None, entry=None, result=None, **size
+):
+    """`about`, `entry` and `result` change fields of the description, each entry and each result.
+
+    `result` may be a function instead, `count` sets the number of units, and a second call adds entries.
+    """
     folder = root / folder_name(name)
-    random = np.random.default_rng(zlib.crc32(name.encode()))
-    records = []
+    random = np.random.default_rng(zlib.crc32((name + mode.removeprefix("trained")).encode()))
+    records = read_document(folder / INDEX, Index).entries if folder.exists() else []
+    changed = result if callable(result) else lambda one: replace(one, **result or {})
     for task in tasks:
-        scores = results(registry.tasks()[task].manifest, skill, random, mode)
+        scores = results(registry.tasks()[task].manifest, skill, random, mode, **size)
         stem = f"{task}-{mode}-00000000"
-        write_document(folder / (stem + SCORES), EntryScores(results=[replace(r, **result or {}) for r in scores]), 0)
+        write_document(folder / (stem + SCORES), EntryScores(results=list(map(changed, scores))), 0)
         (folder / (stem + PREDICTIONS)).touch()
         provenance = Provenance(
             started="2026-01-02T03:04:05+00:00",
@@ -102,6 +121,11 @@ def invent_league(folder):
     invent(root, "strong", 0.6, seconds=4000, about=about)
     invent(root, "middle 2", 0.3, seconds=3, note="stand-in: a tenth of the budget")
     invent(root, "middle 10", 0.3, seconds=90, entry={"external": True})
+    invent(root, "middle 10", 0.27, ["hapticcap-core", "eeg-laser"], mode="zero-shot", entry={"external": True})
+    invent(root, "shallow", 0.9, CORE[:1], result=of_ten_ranks)
+    invent(root, JAPANESE, 0.1, [CORE[0], "hapticgen-dev"], about={"authors": [AUTHOR], "designed_on": ["hapticcap"]})
+    invent(root, "sparse", 0.3, ["eeg-laser-graded"], count=4)
+    invent(root, "sparser", 0.2, ["eeg-laser-graded"], count=4)
     invent(root, "guess", 0, seconds=0.2)
     invent(root, "frozen", 0.2, CORE[:2], mode="zero-shot", seconds=20)
     invent(root, "probe", 0.8, ["physiclear"], mode="supervised")

@@ -1,25 +1,31 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, strategies as st
 
 from hbench._util.wording import duration
 from hbench.core import registry
 from hbench.kinds import find_kind
+from hbench.metrics.classification import ACCURACY
 from hbench.submissions.reading import read_submissions
 from hbench_leaderboard.axes import score_axis, time_axis
+from hbench_leaderboard.boards import axis_of
 from hbench_leaderboard.charts import confusions, cost_chart, subject_chart
 from hbench_leaderboard.content import gather
 from hbench_leaderboard.wording import rough_count
-from leaderboard.invented import invent
+from leaderboard.invented import build_site, invent, of_ten_ranks
+from leaderboard.reading import Page
 
 
 def site_of(folder):
     return gather(read_submissions(folder), [task.manifest for task in registry.tasks().values()], None)
 
 
-@given(st.lists(st.floats(0, 1), min_size=1))
-def test_a_score_axis_holds_its_values_in_a_few_steps(values):
-    axis = score_axis(values)
-    assert 0 <= axis.low <= min(values) <= max(values) <= axis.high <= 1
+@given(st.lists(st.floats(0, 1), min_size=1), st.sampled_from([(0, 1), (-1, 1), (0, 1000), (-3, 3)]))
+def test_a_score_axis_holds_its_values_in_a_few_steps(shares, bounds):
+    values = [bounds[0] + share * (bounds[1] - bounds[0]) for share in shares]
+    axis = score_axis(values, replace(ACCURACY, bounds=bounds))
+    assert bounds[0] <= axis.low <= min(values) <= max(values) <= axis.high <= bounds[1]
     assert 2 <= len(axis.ticks) <= 7
 
 
@@ -71,4 +77,15 @@ def test_a_calibrated_track_appears_with_its_control(tmp_path):
     path.write_text(path.read_text().replace('"sr"', '"sr-calibrated@10"'))
     tracks = site_of(tmp_path).tasks["eeg-laser"].tracks
     assert [view.track.name for view in tracks] == ["ps", "sr", "sr-calibrated@10"]
-    assert [(line.label, line.value) for line in tracks[2].current.lines] == [("The same reports without EEG", 0.55)]
+    assert [(line.label, line.value) for line in tracks[2].current.lines] == [("The control", 0.55)]
+    build_site(tmp_path / ".site", tmp_path)
+    assert "Accuracy 55.0 (50.0 to 60.0)" in Page(tmp_path / ".site/tasks/eeg-laser.html").text
+
+
+def test_scores_that_failed_or_lack_the_metric_do_not_stretch_the_axis(tmp_path):
+    invent(tmp_path, "honest", 0.1, ["hapticcap-core"])
+    alone = site_of(tmp_path).tasks["hapticcap-core"].tracks[0].current
+    invent(tmp_path, "shallow", 1, ["hapticcap-core"], result=of_ten_ranks)
+    board = site_of(tmp_path).tasks["hapticcap-core"].tracks[0].current
+    assert board.axis == alone.axis and cost_chart(board) is None
+    assert axis_of([replace(board.rows[0], status="refused")], board.metric) is None

@@ -1,6 +1,6 @@
 """How the site's build grows with the submissions: python tests/speed/site_scale.py
 
-Each submission is made up, and has a result on all nine tracks of the three core tasks. Builds run in this process
+Each submission is made up, and has a result on the ten tracks of three core tasks. Builds run in this process
 after a first one, so that Python's start and the imports do not flatter the ratio. Exits with 1 above the limit.
 """
 
@@ -9,11 +9,9 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from hbench_leaderboard.building import build_site
-
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from leaderboard.invented import invent
+from leaderboard.invented import build_site, invent
 
 SIZES = (50, 500)
 REPEATS = 3

@@ -217,7 +217,9 @@ def test_the_page_names_items_from_outside_the_tasks_folder_without_their_folder
 @given(st.text(min_size=1, max_size=90) | st.sampled_from(["..", "CON", "nul.txt", "-a", "a."]))
 def test_any_name_gives_one_visible_folder_that_every_system_takes(name):
     folder = layout.folder_name(name)
-    assert Path(folder).parts == (folder,) and folder.isascii() and folder[0] not in ".-" and folder[-1] != "."
+    assert (
+        Path(folder).parts == (folder,) and len(folder.encode()) < 240 and folder[0] not in ".-" and folder[-1] != "."
+    )
     assert folder.lower().partition(".")[0] not in ("con", "nul")
 
 

@@ -1,27 +1,59 @@
 """What a submission's folder may hold. This is checked before any of its files is opened."""
 
+import hashlib
 import re
 import stat
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
+from hbench._util.documents import read_document
 from hbench._util.errors import HbenchError
-from hbench._util.files import safe_name
-from hbench.submissions.format import INDEX, PREDICTIONS, SCORES, STEM, EntryRecord
+from hbench.submissions.format import INDEX, PREDICTIONS, SCORES, STEM, EntryRecord, Index
 
 MAX_FILE_BYTES = 25_000_000
 MAX_FOLDER_BYTES = 100_000_000
 MAX_UNPACKED_BYTES = 200_000_000
 MAX_SEEDS = 100
 MAX_FILES = 201
+LONGEST_FOLDER_NAME = 80
+MAX_NAME_BYTES = 200
 ENTRY_FILE = re.compile(rf"({STEM})({re.escape(SCORES)}|{re.escape(PREDICTIONS)})")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
 def folder_name(name: str) -> str:
+    """Latin letters lose their accents, and other scripts stay as they are. Symbols alone give a digest."""
+    kept: list[str] = []
+    for character in unicodedata.normalize("NFKD", name):
+        category, after_ascii = unicodedata.category(character)[0], not kept or kept[-1].isascii()
+        if not (category == "M" and after_ascii):
+            kept.append(character if category in "LMN" or character in "_." else "-")
+    folder = _tidy(unicodedata.normalize("NFC", "".join(kept)))
+    return folder or f"model-{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:8]}"
+
+
+def belongs_in(name: str, folder: Path) -> bool:
+    """Some file systems list a name with its accents apart."""
+    return unicodedata.normalize("NFC", folder.name) in (folder_name(name), _first_folder_name(name))
+
+
+def folder_for(name: str, root: Path) -> Path:
+    """Where the submission of this name is, or else where it goes."""
+    first = root / _first_folder_name(name)
+    taken = first.name != folder_name(name) and (first / INDEX).is_file()
+    return first if taken and read_document(first / INDEX, Index).description.name == name else root / folder_name(name)
+
+
+def _first_folder_name(name: str) -> str:
+    """Format 1 kept only ASCII, and its submissions stay where they are."""
     unaccented = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    folder = safe_name(unaccented).rstrip("-.")
+    return _tidy(re.sub(r"[^A-Za-z0-9_.]", "-", unaccented)) or "unnamed"
+
+
+def _tidy(text: str) -> str:
+    short = re.sub("-+", "-", text).strip("-.")[:LONGEST_FOLDER_NAME]
+    folder = short.encode()[:MAX_NAME_BYTES].decode(errors="ignore").rstrip("-.")
     return f"_{folder}" if _WINDOWS_DEVICE.fullmatch(folder) else folder
 
 

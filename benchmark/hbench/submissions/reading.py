@@ -9,7 +9,7 @@ from hbench._util.documents import read_document
 from hbench._util.errors import HbenchError
 from hbench.submissions.bounds import check_bounds
 from hbench.submissions.format import INDEX, SCORES, Entry, EntryRecord, EntryScores, Index, Submission
-from hbench.submissions.layout import check_files, check_name, folder_name, submission_folders
+from hbench.submissions.layout import belongs_in, check_files, check_name, folder_name, submission_folders
 
 
 def read_submissions(folder: Path) -> list[Submission]:
@@ -24,10 +24,10 @@ def read_submissions(folder: Path) -> list[Submission]:
 def read_submission(folder: Path) -> Submission:
     check_files(folder)
     index = read_document(folder / INDEX, Index)
-    if folder.name != (expected := folder_name(index.description.name)):
+    if not belongs_in(index.description.name, folder):
         raise HbenchError(
             f"{folder} holds a submission named {index.description.name!r}, which belongs in the folder "
-            f"{expected!r}. Rename one, so that the name cannot clash with another submission's."
+            f"{folder_name(index.description.name)!r}. Rename one, so that it cannot clash with another submission."
         )
     entries = [_entry(folder, record) for record in index.entries]
     places = Counter(place for entry in entries for place in places_of(entry))

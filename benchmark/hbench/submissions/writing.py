@@ -16,7 +16,7 @@ from hbench.core import registry
 from hbench.runs.run import Run
 from hbench.submissions import drafting, ownership
 from hbench.submissions.format import INDEX, PREDICTIONS, SCORES, Entry, EntryRecord, Index, Submission
-from hbench.submissions.layout import check_name, folder_name, unlisted_files
+from hbench.submissions.layout import check_name, folder_for, unlisted_files
 from hbench.submissions.reading import places_of, read_submission
 from hbench.submissions.recomputing import check_task
 
@@ -53,7 +53,7 @@ def submit(
     for result in run.results:
         if result.task in names:
             check_task(result)
-    folder = root / folder_name(wanted.name)
+    folder = folder_for(wanted.name, root)
     with _staging(folder) as stage:
         check_name(folder.name, (path.name for path in root.iterdir()))
         earlier = read_submission(folder) if folder.is_symlink() or folder.exists() else None

@@ -1,4 +1,4 @@
-// The paired test of two models. Their jackknife deviations, FACTORS and ROUNDING all come from hbench.
+// The page that compares two models. ALPHA, METRICS and each model's data come from the build.
 "use strict";
 
 const received = new Map();
@@ -9,113 +9,142 @@ const receiveModel = (model) => received.set(model.id, model);
   const { a, b, swap } = form.elements;
   const verdict = document.getElementById("verdict");
   const differences = document.getElementById("differences");
+  const OUTCOMES = { a: "A is better", b: "B is better", tie: "Cannot be told apart", untested: "Not tested" };
+  let at = "";
+  let latest = 0;
+
+  const element = (tag, className, ...content) => {
+    const made = Object.assign(document.createElement(tag), { className });
+    made.append(...content);
+    return made;
+  };
 
   const load = (id) =>
     received.get(id) ??
-    new Promise((resolve, reject) => {
-      const script = Object.assign(document.createElement("script"), { src: `compare/${id}.js`, onerror: reject });
-      script.onload = () => resolve(received.get(id));
-      document.head.append(script);
+    new Promise((resolve) => {
+      const settle = () => resolve(received.get(id));
+      const source = { src: `compare/${encodeURIComponent(id)}.js`, onload: settle, onerror: settle };
+      document.head.append(Object.assign(document.createElement("script"), source));
     });
 
-  const element = (tag, className, textContent, title = "") =>
-    Object.assign(document.createElement(tag), { className, textContent, title });
+  const signed = (value, { scale, decimals }) => `${value < 0 ? "−" : "+"}${Math.abs(scale * value).toFixed(decimals)}`;
 
-  const signed = (fraction) =>
-    (100 * fraction)
-      .toLocaleString("en", { signDisplay: "exceptZero", minimumFractionDigits: 1, maximumFractionDigits: 1 })
-      .replace("-", "−");
-
-  // The interval is the widest over the levels of clustering.
-  function halfWidth({ first, second }) {
-    const widths = first.levels.map((level, depth) => {
-      const squares = level.reduce((sum, value, unit) => sum + (value - second.levels[depth][unit]) ** 2, 0);
-      return Math.sqrt(squares + first.unseen + second.unseen) * FACTORS[level.length];
-    });
-    return Math.max(...widths);
+  function pairOf(first, second, results) {
+    const trusted = results.filter((result) => result.place === first.place && result.trusted);
+    const name = Object.keys(first.scores).find((one) => [second, ...trusted].every((result) => one in result.scores));
+    if (!name) return [];
+    const [one, other, metric] = [first.scores[name], second.scores[name], METRICS[name]];
+    const pair = { first, second, name, metric, outcome: "untested" };
+    if (!first.trusted || !second.trusted) return pair;
+    const difference = one.value - other.value;
+    const test = pairedTest(one, other, trusted.map((result) => result.scores[name]), metric.span);
+    const outcome = !test ? "untested" : test.p >= ALPHA ? "tie" : difference * metric.sign > 0 ? "a" : "b";
+    return { ...pair, difference, test, outcome };
   }
 
-  function test(one, other) {
-    const pairs = one.results.flatMap((first) =>
+  const pairsOf = (one, other) =>
+    one.results.flatMap((first) =>
       other.results
-        .filter((second) => second.place === first.place && second.metric === first.metric)
-        .map((second) => ({ first, second, difference: first.value - second.value })),
+        .filter((second) => second.place === first.place)
+        .flatMap((second) => pairOf(first, second, [...one.results, ...other.results])),
     );
-    const testable = pairs.filter((pair) => pair.first.levels.length && pair.second.levels.length);
-    for (const pair of testable) {
-      pair.half = halfWidth(pair);
-      pair.outcome = Math.abs(pair.difference) <= pair.half + ROUNDING ? "tie" : pair.difference > 0 ? "a" : "b";
-    }
-    return pairs;
-  }
 
-  function describe(cell, result) {
-    cell.append(element("b", result.aboveChance ? "score" : "score faint", result.score), " ");
+  function describe(cell, result, name) {
+    const { text, interval } = result.scores[name];
+    cell.append(element("b", result.trusted && !result.againstChance ? "score" : "score faint", text));
+    if (result.trusted) cell.append(element("small", "interval", interval));
+    if (result.againstChance) cell.append(element("small", "at-chance", result.againstChance));
     for (const mark of result.marks) {
-      cell.append(element("span", `tag ${mark.warns ? "warns" : mark.key}`, mark.label, mark.meaning), " ");
+      const tag = element("summary", `tag ${mark.warns ? "warns" : `ranked ${mark.key}`}`, mark.label);
+      cell.append(" ", element("details", "mark", tag, element("p", "", mark.meaning)));
     }
-    if (!result.aboveChance) cell.append(element("small", "at-chance", "not above chance"));
-    if (result.note) cell.append(element("small", "note", result.note));
   }
 
-  function rowOf({ first, second, difference, half, outcome }, reach) {
+  function rowOf({ first, second, name, metric, difference, test, outcome }, reach) {
     const row = document.getElementById("difference").content.firstElementChild.cloneNode(true);
-    const x = (value) => `${50 + (50 * value) / reach}%`;
-    row.querySelector(".name").textContent = first.track;
-    row.querySelector(".who small").textContent = `${first.task}, ${first.metric}`;
-    row.querySelector(".main .score").textContent = signed(difference);
-    describe(row.cells[1], first);
-    describe(row.cells[2], second);
-    const outcomes = { a: "A is higher", b: "B is higher", tie: "Cannot be told apart" };
+    const part = (selector) => row.querySelector(selector);
     const look = outcome === "a" || outcome === "b" ? ["decided"] : ["undecided", "hollow"];
-    row.querySelector(".outcome").append(element("span", look[0], outcomes[outcome] ?? "Not tested"));
-    if (!outcome) {
-      row.querySelector(".strip").remove();
+    row.classList.toggle("asked", first.at === at);
+    part(".name").textContent = first.track;
+    part(".who small").textContent = `${first.task} · ${metric.title}`;
+    describe(row.cells[1], first, name);
+    describe(row.cells[2], second, name);
+    Object.assign(part(".outcome span"), { className: look[0], textContent: OUTCOMES[outcome] });
+    if (difference !== undefined) part(".main .score").textContent = signed(difference, metric);
+    if (!test) {
+      part(".strip").remove();
       return row;
     }
-    row.querySelector(".interval").textContent = `${signed(difference - half)} to ${signed(difference + half)}`;
-    row.querySelector(".strip").classList.add(...look);
-    row.querySelector(".span").setAttribute("x1", x(difference - half));
-    row.querySelector(".span").setAttribute("x2", x(difference + half));
-    row.querySelector(".point").setAttribute("cx", x(difference));
+    const x = (value) => `${50 + (50 * value) / reach}%`;
+    part(".main .interval").textContent = `${signed(test.low, metric)} to ${signed(test.high, metric)}`;
+    part(".outcome small").textContent = test.p < 0.001 ? "p < 0.001" : `p = ${Number(test.p.toPrecision(2))}`;
+    part(".strip").classList.add(...look);
+    part(".span").setAttribute("x1", x(test.low));
+    part(".span").setAttribute("x2", x(test.high));
+    part(".point").setAttribute("cx", x(difference));
     return row;
   }
 
   function summary(one, other, pairs) {
     if (!pairs.length) return "These two share no track of the same version, so there is nothing to compare.";
-    const count = (outcome) => pairs.filter((pair) => pair.outcome === outcome).length;
-    const parts = [
-      [count("a"), `${one.name} is higher in`],
-      [count("b"), `${other.name} is higher in`],
-      [count("tie"), "they cannot be told apart in"],
-      [count(undefined), "no test is possible in"],
-    ];
-    const found = parts.filter(([number]) => number).map(([number, words]) => `${words} ${number}`);
-    return `Of ${pairs.length} ${pairs.length === 1 ? "comparison" : "comparisons"}, ${new Intl.ListFormat("en").format(found)}.`;
+    const isolated = (name) => `\u2068${name}\u2069`; // Or a name in Arabic would reorder the sentence.
+    const parts = Object.entries({
+      a: `${isolated(one.name)} is better`,
+      b: `${isolated(other.name)} is better`,
+      tie: "they cannot be told apart",
+      untested: "no test is possible",
+    }).flatMap(([outcome, words]) => {
+      const count = pairs.filter((pair) => pair.outcome === outcome).length;
+      return count ? `${words} in ${count}` : [];
+    });
+    return `Of ${pairs.length} ${pairs.length === 1 ? "comparison" : "comparisons"}, ${new Intl.ListFormat("en").format(parts)}.`;
   }
 
+  // Metrics on one scale share an axis, and the ruler has figures if all do.
   function draw(one, other) {
-    const pairs = one === other ? [] : test(one, other);
-    verdict.textContent = one === other ? "Choose two different models." : summary(one, other, pairs);
-    const farthest = Math.max(0.001, ...pairs.map((pair) => Math.abs(pair.difference) + (pair.half ?? 0)));
-    const reach = Math.ceil(farthest * 20) / 20;
+    const pairs = pairsOf(one, other);
+    const reaches = new Map();
+    for (const { metric, test } of pairs.filter((pair) => pair.test)) {
+      const reach = Math.ceil(20 * Math.max(-test.low, test.high, 0.001)) / 20;
+      reaches.set(metric.scale, Math.max(reach, reaches.get(metric.scale) ?? 0));
+    }
+    const end = reaches.size === 1 && Number([...reaches][0].reduce((scale, reach) => scale * reach).toPrecision(6));
     const ticks = differences.querySelectorAll(".ruler text");
-    [ticks[2].textContent, ticks[4].textContent] = [-reach, reach].map((end) => signed(end).replace(".0", ""));
-    differences.querySelector("tbody").replaceChildren(...pairs.map((pair) => rowOf(pair, reach)));
+    [ticks[2].textContent, ticks[4].textContent] = end ? [`−${end}`, `+${end}`] : ["", ""];
+    verdict.textContent = summary(one, other, pairs);
+    differences.querySelector("tbody").replaceChildren(...pairs.map((pair) => rowOf(pair, reaches.get(pair.metric.scale))));
     differences.hidden = !pairs.length;
+    differences.querySelector(".asked")?.scrollIntoView({ block: "nearest" });
   }
 
   async function show() {
-    const chosen = [a.value, b.value];
-    const models = await Promise.all(chosen.map(load)).catch(() => null);
-    if (a.value !== chosen[0] || b.value !== chosen[1]) return; // The reader has chosen again meanwhile.
-    if (models) return draw(...models);
-    verdict.textContent = "A model's data could not be loaded. Reload the page.";
+    const turn = ++latest;
+    const chosen = a.value && b.value && a.value !== b.value;
     differences.hidden = true;
+    verdict.textContent = chosen ? "Loading…" : "Choose two different models.";
+    if (!chosen) return;
+    const models = await Promise.all([a.value, b.value].map(load));
+    if (turn !== latest) return; // The reader has chosen again meanwhile.
+    if (models.every(Boolean)) draw(...models);
+    else verdict.textContent = "A model's data could not be loaded. Reload the page.";
   }
 
   function change() {
-    writeState({ a: a.value, b: b.value });
+    reportLacking([]);
+    writeAddress({ a: a.value, b: b.value, at });
+    show();
+  }
+
+  // A model that the address names and the site lacks leaves its side empty. No other stands in for it.
+  function restore(given) {
+    const ids = [...a.options].map((option) => option.value);
+    const rivalOf = (id) => a.options[ids.indexOf(id)]?.dataset.rival || ids.find((other) => other !== id);
+    const first = given.get("a") || (given.get("b") ? rivalOf(given.get("b")) : form.dataset.leader || ids[0]);
+    const second = given.get("b") || rivalOf(first);
+    [a.value, b.value, at] = [first, second, given.get("at")];
+    const lacking = [...new Set([first, second])].filter((id) => !ids.includes(id));
+    reportLacking(lacking.map((id) => ["model", id]), "It may have been renamed or withdrawn.");
+    writeAddress({ a: first, b: second, at }, location.hash);
     show();
   }
 
@@ -124,14 +153,10 @@ const receiveModel = (model) => received.set(model.id, model);
     verdict.textContent = "A comparison needs two submissions.";
     return;
   }
-  const known = (id) => [...a.options].some((option) => option.value === id);
-  const given = readState();
-  a.value = [given.get("a"), a.value].find(known);
-  b.value = [given.get("b"), a.selectedOptions[0].dataset.rival, a.options[a.selectedIndex ? 0 : 1].value].find(known);
   form.addEventListener("change", change);
   swap.addEventListener("click", () => {
     [a.value, b.value] = [b.value, a.value];
     change();
   });
-  show();
+  followAddress(restore);
 })();

@@ -19,12 +19,24 @@ if (savedTheme) root.dataset.theme = savedTheme;
 const isDark = () =>
   root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
 
-const readState = () => new URLSearchParams(location.search);
+// A page's view lives in its address. `restore` is called with it now, and whenever Back or Forward changes it.
+function followAddress(restore) {
+  const read = () => restore(new URLSearchParams(location.search));
+  addEventListener("popstate", read);
+  read();
+}
 
 // Empty values are left out, so that the default view has the plain address.
-function writeState(values) {
+function writeAddress(values, hash = "") {
   const query = new URLSearchParams(Object.entries(values).filter(([, value]) => value)).toString();
-  history.replaceState(null, "", location.pathname + (query && `?${query}`));
+  history.replaceState(null, "", location.pathname + (query && `?${query}`) + hash);
+}
+
+// Says what an address asked for and the page lacks. With nothing, the notice goes away.
+function reportLacking(lacking, remedy) {
+  const notice = document.getElementById("astray");
+  notice.hidden = !lacking.length;
+  notice.textContent = `This page has no ${lacking.map(([what, name]) => `${what} “${name}”`).join(" and no ")}. ${remedy}`;
 }
 
 function offerCopy(button) {
