@@ -23,11 +23,15 @@ jobs:
         with:
           python-version: "3.11"
       - run: pip install .
+      - uses: ./.github/actions/downloads
       - name: Recompute every score
-        # What is not verified is shown without a rank. What is refused stops the deployment.
+        # What is refused stops the deployment. An older version of a task has no key here, and had no rank anyway.
         shell: bash
         run: hbench verify --allow-unverified --json | tee "$RUNNER_TEMP/verification.json"
-      - run: hbench leaderboard build --out site --verification "$RUNNER_TEMP/verification.json"
+      - name: Build the site, unless an entry would lose its rank
+        run: >-
+          hbench leaderboard build --out site --verification "$RUNNER_TEMP/verification.json" --require-ranks
+          --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - uses: actions/upload-pages-artifact@v5
         with:
           path: site

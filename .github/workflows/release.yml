@@ -31,6 +31,7 @@ jobs:
           python-version: "3.11"
       # Editable, so that --pin writes the manifests of this checkout.
       - run: pip install -e ".[hub]"
+      - uses: ./.github/actions/downloads
       - name: Publish and pin
         shell: bash
         env:

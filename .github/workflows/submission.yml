@@ -35,6 +35,13 @@ jobs:
         with:
           python-version: "3.11"
       - run: pip install ./base
+      - name: Get the downloads that the base branch cached
+        # hbench checks each file's digest, and downloads any that the submission needs and the cache lacks.
+        uses: actions/cache/restore@v5
+        with:
+          path: ~/.cache/hbench/downloads
+          key: downloads-${{ hashFiles('base/tasks/hbench_tasks/*/sources.json') }}-whole
+          restore-keys: downloads-
       - name: Recompute the scores and ranks
         shell: bash
         env:

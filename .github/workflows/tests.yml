@@ -25,4 +25,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      # The tests on real data skip without a mirror.
+      - run: pip install .
+      - uses: ./.github/actions/downloads
       - run: .ci/run

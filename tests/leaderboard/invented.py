@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from hbench._util.documents import read_document, write_document
 from hbench.core import registry
-from hbench.core.results import Result, UnitConfusions, UnitScores
+from hbench.core.results import Conditions, Result, UnitConfusions, UnitScores
 from hbench.kinds import find_kind
 from hbench.kinds.scoring import judged, restricted
 from hbench.metrics.intervals import estimate
@@ -124,6 +124,8 @@ def invent_league(folder):
     invent(root, "middle 10", 0.27, ["hapticcap-core", "eeg-laser"], mode="zero-shot", entry={"external": True})
     invent(root, "shallow", 0.9, CORE[:1], result=of_ten_ranks)
     invent(root, JAPANESE, 0.1, [CORE[0], "hapticgen-dev"], about={"authors": [AUTHOR], "designed_on": ["hapticcap"]})
+    moved = {"conditions": Conditions(source="eeg-laser-large")}
+    invent(root, "traveller", 0.2, eeg, mode="transfer", result=moved)
     invent(root, "sparse", 0.3, ["eeg-laser-graded"], count=4)
     invent(root, "sparser", 0.2, ["eeg-laser-graded"], count=4)
     invent(root, "guess", 0, seconds=0.2)

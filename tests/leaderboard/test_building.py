@@ -32,7 +32,7 @@ def contents(folder):
 
 def test_every_link_is_relative_and_leads_somewhere_or_is_a_link_to_the_web(site):
     pages = {path: Page(path) for path in site.rglob("*.html")}
-    assert len(pages) == 5 + len(registry.tasks()) + 19
+    assert len(pages) == 5 + len(registry.tasks()) + 20
     for path, page in pages.items():
         assert len(set(page.ids)) == len(page.ids)
         assert {("a", REPOSITORY), ("a", f"{REPOSITORY}/tree/HEAD/docs")} <= set(page.addresses)

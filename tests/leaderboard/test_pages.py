@@ -103,6 +103,13 @@ def test_a_metric_with_another_range_and_direction(tmp_path, monkeypatch):
     assert re.search(r"1 good .* 2 poor .* 3 wrong .*worse than chance", text)
 
 
+def test_a_transfer_has_its_own_group_mark_and_colour(site):
+    page = site / "tasks/eeg-laser.html"
+    assert "Transfer from eeg-laser-large: traveller is the only entry" in Page(page).text
+    assert 'class="strip ranked transfer"' in page.read_text(encoding="utf-8")
+    assert "transfer from eeg-laser-largeThe model was fitted once" in Page(site / "models/traveller.html").text
+
+
 def test_an_unknown_mode_has_a_mark_of_its_own(tmp_path):
     invent(tmp_path, "one", 0.3, ["eeg-laser"])
     manifest = registry.tasks()["eeg-laser"].manifest

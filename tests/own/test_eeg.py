@@ -210,5 +210,7 @@ def test_a_missing_label_in_metadata_is_refused(word):
 
 
 def test_real_trials(mirror, cli):
+    if not (mirror / "samples").exists():
+        pytest.skip("needs samples/uci-erp.npz, which no task downloads")
     write_task(kind="eeg", table=str(mirror / "samples/uci-erp.npz"))
     assert json.loads(cli("data", "audit", "task.toml", "--json"))["counts"] == {"subjects": 16, "trials": 468}

@@ -17,7 +17,7 @@ from hbench.submissions.reading import read_submissions
 from hbench.submissions.recomputing import Recomputer
 from hbench.submissions.report import Report
 from hbench.submissions.verifying import Verifier, folders_at
-from hbench_leaderboard.building import build_site
+from hbench_leaderboard.building import site_files
 
 ROOT = Path("submissions")
 FOLDER = ROOT / "mine"
@@ -348,9 +348,9 @@ def test_a_report_without_digests_ranks_nothing_and_the_build_says_why(submitted
     report = json.loads(cli("verify", "--json"))
     del report["verdicts"][0]["digest"]
     Path("report.json").write_text(json.dumps(report))
-    build_site(Path("site"), ROOT, Path("report.json"), [registry.tasks()["eeg"].manifest])
+    files = site_files(ROOT, Path("report.json"), manifests=[registry.tasks()["eeg"].manifest])
     assert "does not vouch for the present files of mine" in capfd.readouterr().err
-    results = json.loads(Path("site/data/results.json").read_text())["results"]
+    results = json.loads(files["data/results.json"])["results"]
     assert {(result["verification"], result["rank_best"]) for result in results} == {("not verified", None)}
 
 

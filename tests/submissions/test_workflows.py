@@ -1,11 +1,17 @@
 """The script that checks a pull request, and the workflows around it."""
 
 import os
+import runpy
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+
+import hbench_tasks
+from hbench._util.documents import read_document
+from hbench._util.errors import UnavailableError
+from hbench_tasks.sources import Sources
 
 GITHUB = Path(__file__).parents[2] / ".github"
 
@@ -74,6 +80,21 @@ def test_what_is_no_submission_is_refused(check, name):
     commit(f"submissions/{name}")
     done = check()
     assert done.returncode == 1 and "Refused" in done.stdout
+
+
+def test_every_pinned_file_is_downloaded_and_a_failure_stops_the_job(monkeypatch):
+    def throttled(files):
+        raise UnavailableError("Cannot download")
+
+    asked = []
+    monkeypatch.setattr("hbench.sdk.fetch", asked.extend)
+    runpy.run_path(str(GITHUB / "scripts/download-pinned"))
+    pins = [read_document(path, Sources) for path in Path(hbench_tasks.__file__).parent.glob("*/sources.json")]
+    pinned = {f"{name}/{path}" for pin in pins for name, held in pin.repositories.items() for path in held.files}
+    assert {file.path for file in asked} == pinned
+    monkeypatch.setattr("hbench.sdk.fetch", throttled)
+    with pytest.raises(SystemExit, match="Cannot download"):
+        runpy.run_path(str(GITHUB / "scripts/download-pinned"))
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")

@@ -44,6 +44,8 @@ def test_upstream_constants_are_parsed_and_never_run(tmp_path):
 
 def test_the_tables_read_alike_as_python_and_as_json(mirror, tmp_path):
     converted = mirror / "clear-nus/octopi/utils/constants.json"
+    if not converted.exists():
+        pytest.skip("needs a mirror that holds the tables as JSON")
     tables = json.loads(converted.read_bytes())
     tables |= {name: {int(k): v for k, v in table.items()} for name, table in tables.items() if name.endswith("_MAP")}
     (tmp_path / "constants.py").write_text("\n".join(f"{name} = {table!r}" for name, table in tables.items()))
