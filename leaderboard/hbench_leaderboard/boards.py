@@ -61,6 +61,11 @@ class Board:
         return self.metrics[0]
 
     @property
+    def other_metrics(self) -> list[Metric[Any]]:
+        """Those that any row has. Some need more than a model must give, such as probabilities."""
+        return [metric for metric in self.metrics[1:] if any(metric.name in row.result.metrics for row in self.rows)]
+
+    @property
     def ranked(self) -> list[Group]:
         return [group for group in self.groups if group.ranked]
 

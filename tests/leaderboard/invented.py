@@ -11,6 +11,7 @@ from hbench.core.results import Conditions, Result, UnitConfusions, UnitScores
 from hbench.kinds import find_kind
 from hbench.kinds.scoring import judged, restricted
 from hbench.metrics.intervals import estimate
+from hbench.metrics.roc import ROC_AUC
 from hbench.runs.records import ModelFacts, Provenance
 from hbench.submissions.format import INDEX, PREDICTIONS, SCORES, Description, EntryRecord, EntryScores, Index
 from hbench.submissions.layout import folder_name
@@ -75,7 +76,7 @@ def results(manifest, skill, random, mode, **size):
             unit=track.unit,
             units=len(units.names),
             items=len(units.names),
-            metrics={metric.name: estimate(units, metric.name) for metric in kind.metrics},
+            metrics={metric.name: estimate(units, metric.name) for metric in kind.metrics if metric is not ROC_AUC},
             per_unit=units,
         )
         yield judged(result)

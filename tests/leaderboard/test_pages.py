@@ -48,7 +48,7 @@ def test_with_too_few_units_nothing_is_claimed(site):
 
 def test_each_metric_has_its_own_chance(site):
     text = Page(site / "models/strong.html").text
-    assert re.search(r"Material Among .*? chance 11\.1 [\d. ]+to [\d.]+ ?chance 20\.0", text)
+    assert re.search(r"Material Among .*? chance 11\.1[\d. ]+to [\d.]+ ?chance 20\.0", text)
     assert "Balanced accuracy chance 11.1%" in (text := Page(site / "tasks/physiclear.html").text)
     assert "Accuracy chance 20.0%" in text
 
