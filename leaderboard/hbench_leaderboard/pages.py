@@ -32,7 +32,15 @@ def page_files(site: Site, links: Links) -> Iterator[tuple[str, str]]:
 
 def _environment(site: Site, links: Links) -> Environment:
     environment = templates(Path(__file__).with_name("templates"))
-    words = (wording.capitalised, duration, wording.rough_count, wording.titled, wording.unit_of, wording.with_unit)
+    words = (
+        wording.capitalised,
+        duration,
+        wording.rough_count,
+        wording.titled,
+        wording.in_prose,
+        wording.unit_of,
+        wording.with_unit,
+    )
     drawings = (charts.confusions, charts.cost_chart, charts.subject_chart, axis_of)
     helpers = (site.track_name, site.caveats, counted, find_metric, percent, plural, marks_among, remarks_on)
     formats = (to_json, csv_header, csv_lines)

@@ -9,6 +9,11 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def in_prose(metric: Metric[Any]) -> str:
+    """Its label within a sentence. An abbreviation keeps its capitals."""
+    return metric.label.lower() if metric.label[1:].islower() else metric.label
+
+
 def scale_of(metric: Metric[Any]) -> float:
     """100 for a metric that is shown in percent."""
     return float(metric.text(1))

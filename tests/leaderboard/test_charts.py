@@ -79,7 +79,7 @@ def test_a_calibrated_track_appears_with_its_control(tmp_path):
     assert [view.track.name for view in tracks] == ["ps", "sr", "sr-calibrated@10"]
     assert [(line.label, line.value) for line in tracks[2].current.lines] == [("The control", 0.55)]
     build_site(tmp_path / ".site", tmp_path)
-    assert "Accuracy 55.0 (50.0 to 60.0)" in Page(tmp_path / ".site/tasks/eeg-laser.html").text
+    assert ", accuracy 55.0 (50.0 to 60.0)" in Page(tmp_path / ".site/tasks/eeg-laser.html").text
 
 
 def test_scores_that_failed_or_lack_the_metric_do_not_stretch_the_axis(tmp_path):

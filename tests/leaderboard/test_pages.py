@@ -26,7 +26,7 @@ def page_of(folder, task="eeg-laser", **changes):
 @pytest.mark.parametrize(
     ("skills", "words", "badges"),
     [
-        ((0.6, 0.2), r"m0 is first \(Balanced accuracy 8\d\.\d%\), and its lead over m1 \(.*?\) is real", 2),
+        ((0.6, 0.2), r"m0 is first \(balanced accuracy 8\d\.\d%\), and its lead over m1 \(.*?\) is real", 2),
         ((0.3, 0.3, 0), r"is first \(.*?\), but its lead may be luck: paired tests cannot tell it from 1 other\.", 4),
         ((0.3,), "m0 is the only entry, and is above chance", 2),
         ((0, 0), "No ranked entry is above chance on this track", 0),
@@ -48,7 +48,7 @@ def test_with_too_few_units_nothing_is_claimed(site):
 
 def test_each_metric_has_its_own_chance(site):
     text = Page(site / "models/strong.html").text
-    assert re.search(r"Material Among .*? chance 11\.1[\d. ]+to [\d.]+ ?chance 20\.0", text)
+    assert re.search(r"Material Among .*?chance 11\.1[\d. ]+to [\d.]+ ?chance 20\.0", text)
     assert "Balanced accuracy chance 11.1%" in (text := Page(site / "tasks/physiclear.html").text)
     assert "Accuracy chance 20.0%" in text
 
@@ -99,7 +99,7 @@ def test_a_metric_with_another_range_and_direction(tmp_path, monkeypatch):
     for name, skill in (("poor", 0.2), ("good", 0.8), ("wrong", -0.5)):
         invent(tmp_path / "submissions", name, skill, ["eeg-laser"])
     text = Page(page_of(tmp_path)).text
-    assert re.search(r"good is first \(Loss [34]\.\d{3}\), and its lead over poor", text)
+    assert re.search(r"good is first \(loss [34]\.\d{3}\), and its lead over poor", text)
     assert re.search(r"1 good .* 2 poor .* 3 wrong .*worse than chance", text)
 
 
