@@ -7,11 +7,16 @@ import signal
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from typing import IO
 
 from hbench._util.lifeline import CRASH_ADVICE, exit_with_parent, send_hints_to
 
 ECHO_SECONDS = 1
+GRACE_SECONDS = 3.0
+"""Python sees Ctrl-C only between its own instructions, so a model in native code must be ended from outside."""
+SHOW_CURSOR = "\x1b[?25h\n"
+"""A progress bar that is killed leaves the cursor hidden."""
 FORK_IS_SAFE = sys.platform != "darwin"
 """The system libraries of macOS, such as its look-up of proxies, can crash in a child that has not called exec."""
 HANDOVER = "_HBENCH_SUPERVISOR"
@@ -32,17 +37,41 @@ def continue_in_child() -> None:
     if child == 0:
         _begin_as_child(parent, hints)
         return
-    # Ctrl-C reaches both processes from a terminal, but only this one from `kill`.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda number, _: os.kill(child, number))
-    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    code, forced = _wait_for(child)
     hints.seek(0)
     hint = os.fsdecode(hints.read())
+    if forced:
+        print(SHOW_CURSOR if sys.stderr.isatty() else "", end="", file=sys.stderr)
+        print(f"Interrupted. The model did not stop, so its process was ended. {hint}".strip(), file=sys.stderr)
+        os._exit(128 + signal.SIGINT)
     if hint or (code < 0 and code != -signal.SIGINT):
         how = f"was ended by {signal.Signals(-code).name}" if code < 0 else f"exited with the status {code} in mid-run"
         advice = "" if -code in (signal.SIGINT, signal.SIGTERM) else f" {CRASH_ADVICE}"
         print(f"Error: The process {how}.{advice}\n{hint}".strip(), file=sys.stderr)
     os._exit(128 - code if code < 0 else code or bool(hint))
+
+
+def _wait_for(child: int) -> tuple[int, bool]:
+    """Its exit code, and whether it had to be killed because it ignored Ctrl-C."""
+    forced = False
+
+    def pass_on(number: int, _: object) -> None:
+        with suppress(ProcessLookupError):
+            os.kill(child, number)
+        if number == signal.SIGINT and not signal.getitimer(signal.ITIMER_REAL)[0]:
+            signal.setitimer(signal.ITIMER_REAL, GRACE_SECONDS)
+
+    def force(*_: object) -> None:
+        nonlocal forced
+        forced = True
+        pass_on(signal.SIGKILL, None)
+
+    signal.signal(signal.SIGALRM, force)
+    # Ctrl-C reaches both processes from a terminal, but only this one from `kill`.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, pass_on)
+    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    return code, forced and code == -signal.SIGKILL
 
 
 def _start_again(hints: IO[bytes]) -> int:
