@@ -4,9 +4,12 @@ import hashlib
 import re
 import secrets
 import shutil
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+MOST_NAME_BYTES = 80
 
 
 @contextmanager
@@ -53,5 +56,21 @@ def checksum(path: Path) -> str:
 
 
 def safe_name(text: str) -> str:
-    """A generated part of a file name that every file system takes. Never apply it to a user's path."""
-    return re.sub(r"[^A-Za-z0-9_.]+", "-", text).strip("-.")[:80] or "unnamed"
+    """A generated part of a file name that every file system takes. Never apply it to a user's path.
+
+    Letters of any script stay. Where a name beyond ASCII loses anything, a digest keeps it apart from others.
+    """
+    if text.isascii():  # Stored files bear these names, so this rule never changes.
+        return re.sub(r"[^A-Za-z0-9_.]+", "-", text).strip("-.")[:MOST_NAME_BYTES] or "unnamed"
+    text = unicodedata.normalize("NFC", text)
+    kept = re.sub("-+", "-", "".join(c if fits_a_name(c) else "-" for c in text)).strip("-.")
+    if kept == text and len(kept.encode()) <= MOST_NAME_BYTES:
+        return kept
+    digest = hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:8]
+    start = kept.encode()[: MOST_NAME_BYTES - len(digest) - 1].decode(errors="ignore")
+    return f"{start.rstrip('-')}-{digest}".lstrip("-")
+
+
+def fits_a_name(character: str) -> bool:
+    """A letter, accent or digit of any script, or one of _ . -"""
+    return character in "_.-" or unicodedata.category(character).startswith(("L", "M", "Nd"))

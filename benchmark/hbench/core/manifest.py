@@ -6,10 +6,17 @@ from msgspec import Meta, Struct, convert, field
 
 from hbench._util.documents import Document, Record
 from hbench._util.errors import HbenchError
+from hbench._util.files import fits_a_name
 from hbench.core.data_version import DataVersion
 
 Choices = TypeVar("Choices", bound=Struct)
 SUITES = ("demo", "dev", "core", "papers")
+NAME_RULE = "up to 80 letters of any script (fewer in some), digits, - and _, with a letter or digit first"
+
+
+def is_task_name(name: str) -> bool:
+    """It names a folder, so it must leave room within a file system's 255 bytes."""
+    return name[:1].isalnum() and all(map(fits_a_name, name)) and len(name) <= 80 and len(name.encode()) <= 160
 
 
 class Track(Record, kw_only=True, frozen=True, omit_defaults=True):
@@ -69,7 +76,7 @@ class HubCopy(Record, kw_only=True, frozen=True):
 
 class Manifest(Document, kw_only=True, frozen=True):
     format_version: int = 2
-    name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*\Z", max_length=80)]
+    name: str
     version: int
     kind: str
     suite: Literal["demo", "dev", "core", "papers"] | None = None
@@ -104,6 +111,10 @@ class Manifest(Document, kw_only=True, frozen=True):
     folds: list[Fold] = field(default_factory=list)
     choices: dict[str, Any] = field(default_factory=dict)
     """The importer's decisions that could otherwise vary with a library's version. Read them with `choices_as`."""
+
+    def __post_init__(self) -> None:
+        if not is_task_name(self.name):
+            raise ValueError(f"A task's `name` takes {NAME_RULE}, and {self.name!r} does not")
 
     def choices_as(self, shape: type[Choices]) -> Choices:
         return convert(self.choices, shape)

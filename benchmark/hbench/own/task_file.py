@@ -1,7 +1,7 @@
 """A task.toml: what a lab says about its data."""
 
-import re
 import tomllib
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import msgspec
 
 from hbench._util.errors import HbenchError, unknown_name
 from hbench._util.files import safe_name
+from hbench.core.manifest import NAME_RULE, is_task_name
 from hbench.formats.tables import read_text
 from hbench.kinds import all_kinds, find_kind
 from hbench.kinds.reading.spec import Spec
@@ -26,7 +27,12 @@ def read_spec(path: Path) -> Spec:
     except HbenchError as error:
         raise HbenchError(f"{path}: {error}") from None
     default = path.parent.name if path.stem.lower() == "task" else path.stem
-    return msgspec.structs.replace(spec, name=spec.name or safe_name(default).lstrip("_.-") or "unnamed")
+    title = spec.title or ("" if spec.name or default.isascii() or not default.isprintable() else default)
+    return msgspec.structs.replace(spec, name=spec.name or _name_from(default), title=title)
+
+
+def _name_from(text: str) -> str:
+    return "".join(dropwhile(lambda character: not character.isalnum(), safe_name(text))) or "unnamed"
 
 
 def _parsed(path: Path) -> dict[str, Any]:
@@ -60,8 +66,8 @@ def _check(spec: Spec) -> None:
     if spec.format_version != spec.current_version():
         raise HbenchError(f"This hbench reads format version {spec.current_version()}. Upgrade hbench.")
     spec.check()
-    if spec.name and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,79}", spec.name):
+    if spec.name and not is_task_name(spec.name):
         raise HbenchError(
-            f"The name {spec.name!r} is used in file names, so it takes up to 80 of A-Z, 0-9, - and _. "
-            f"Try {safe_name(spec.name)!r}, and put free text in `title`."
+            f"The name {spec.name!r} is used in file names, so it takes {NAME_RULE}. "
+            f"Try {_name_from(spec.name)!r}, and put free text in `title`."
         )
