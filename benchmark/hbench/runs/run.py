@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from msgspec import to_builtins
+from msgspec import structs, to_builtins
 
 from hbench._util.documents import read_document
 from hbench._util.errors import HbenchError, unknown_name
@@ -20,11 +20,11 @@ from hbench.formats.predictions import read_predictions
 from hbench.formats.rendering import Table
 from hbench.kinds import find_kind
 from hbench.kinds.scoring import with_metrics
-from hbench.own.loading import find_task
 from hbench.runs.folder import RunFolder
 from hbench.runs.naming import plan_texts, with_settings
 from hbench.runs.records import ModelFacts, Plan, PlannedTask, Provenance, RunRecord, Scores
 from hbench.runs.score_tables import score_tables
+from hbench.runs.task_search import take_in, task_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,15 +59,18 @@ class Run:
             raise unknown_name("task in this run called", task, found)
         return found[task]
 
-    def task(self, task: str) -> Task:
-        return find_task(self.planned(task).reference)
+    def task(self, task: str, moved_to: str | PathLike[str] | None = None) -> Task:
+        """An own task is found in the cache by its digests. If it is not there, say once where it has `moved_to`."""
+        if moved_to is not None:
+            take_in(moved_to, [self.planned(task)])
+        return task_of(self.path, self.planned(task))
 
     def key(self, task: str) -> AnswerKey:
-        """The answer key that the run was scored against."""
-        key = load_key(self.task(task))
-        if key.digest != self.planned(task).digest:
+        """The answer key that the run was scored against, under the name and version that the task had then."""
+        planned, key = self.planned(task), load_key(self.task(task))
+        if key.digest != planned.digest:
             raise HbenchError(f"{task} has changed since {self.path} was made. Restore its files, or run again.")
-        return key
+        return replace(key, manifest=structs.replace(key.manifest, name=planned.name, version=planned.version))
 
     def predictions(self, task: str) -> pl.DataFrame:
         return read_predictions(RunFolder(self.path).predictions(self.planned(task).name))
