@@ -1,20 +1,25 @@
 import csv
 import io
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
+from msgspec import structs
 from PIL import Image
 from scipy import stats
 
 import hbench
 from hbench.core.task import AnswerKey
-from hbench.kinds.eeg.analysis import perception
+from hbench.formats import fonts
+from hbench.kinds.eeg.analysis import perception, subjects
 from hbench.kinds.eeg.analysis.questions import QUESTIONS
 from hbench.kinds.eeg.analysis.study import Labels, Study
 from hbench.kinds.eeg.analysis.summaries import Paired
 from hbench.reports.finished import analyses as analyse, finished_task
+from inspection import awkward
 
 NEAREST_MEAN = """
 import numpy as np
@@ -90,9 +95,9 @@ def test_the_match_ratio_and_its_correlation(run, tables):
 
 
 def test_the_worst_subject_and_the_calibration_are_the_runs(run, tables):
-    assert tables["subjects"][0].rows[0][1] == run.result("demo-eeg", "ps").details["worst_subject"]["name"]
+    assert tables["subjects"][0].rows[0][0] == run.result("demo-eeg", "ps").details["worst_subject"]["name"]
     control = run.result("demo-eeg", "sr-calibrated@20").details["control"]["accuracy"]["value"]
-    assert tables["calibration"][0].rows[-1][:2] == ["accuracy", 20]
+    assert tables["calibration"][0].rows[-1][:2] == ("accuracy", 20)
     assert tables["calibration"][0].rows[-1][3].startswith(f"{100 * control:.1f} (")
 
 
@@ -137,7 +142,7 @@ def test_subjects_that_lack_a_class_and_reports_on_another_scale(model):
     found = {section.name: section for section in analysis.sections}
     assert "match-ratio" not in found and "other classes" in analysis.left_out[0]
     assert [row[3:] for row in found["permutation"].tables[0].rows] == [
-        [f"too few to test: {count} with two classes, and it takes 5", ""] for count in (3, 2, 2)
+        (f"too few to test: {count} with two classes, and it takes 5", "") for count in (3, 2, 2)
     ]
     assert found["per-class"].plot.render("pdf").startswith(b"%PDF")
 
@@ -160,6 +165,57 @@ def test_refits_train_the_runs_own_model_again(model):
     copy.write_text(model.read_text() + "\n# changed")
     with pytest.raises(hbench.HbenchError, match="has changed since the run"):
         analyse(run, refits=9)
+
+
+def test_every_subject_is_listed_with_the_labels_that_it_favours(run, tables):
+    [table] = tables["subjects"]
+    rows = {row[0]: dict(zip(table.columns, row, strict=True)) for row in table.rows}
+    assert sorted(rows) == run.result("demo-eeg", "ps").per_unit.names
+    for scheme in ("ps", "sr"):
+        trials = run.key("demo-eeg").table.join(run.predictions("demo-eeg").filter(track=scheme), on="id")
+        recalls = trials.group_by("subject", scheme).agg(hit=(pl.col(scheme) == pl.col("prediction")).mean())
+        for subject, score in recalls.group_by("subject").agg(pl.col("hit").mean()).iter_rows():
+            assert float(rows[subject][f"{scheme.upper()} %"]) == pytest.approx(100 * score, abs=0.051)
+    for row in rows.values():
+        assert float(row["PS less SR"]) == pytest.approx(float(row["PS %"]) - float(row["SR %"]), abs=0.11)
+
+
+@pytest.mark.filterwarnings("error")
+def test_further_tracks_join_the_table_of_subjects(run):
+    task = finished_task(run, "demo-eeg")
+    further = [structs.replace(result, track=f"{result.track}-other") for result in task.results[:2]]
+    for results, columns in ((task.results + further, 9), (further, 6)):
+        section = subjects.by_subject(Study(replace(task, results=results)))
+        assert section.tables[0].columns[-2] == "PS less SR (other)" and len(section.tables[0].columns) == columns
+    assert b"SR other" in section.plot.render("svg")
+
+
+@pytest.mark.filterwarnings("error")
+def test_plots_have_labels_that_differ_and_no_boxes_for_letters(cli, monkeypatch):
+    monkeypatch.setattr(fonts.font_manager, "findSystemFonts", list)
+    fonts._covering.cache_clear()
+    run = hbench.evaluate("random", awkward.eeg("lab", subjects=4), tracks="ps")
+    cli("analyse", run.path, "--out", "out")
+    fonts._covering.cache_clear()
+    assert {path.stem for path in Path("out").glob("*.png")} == {"lab-subjects", "lab-perception"}
+    drawn = Path("out/lab-confusions.svg").read_text()
+    assert all(word in drawn for word in ("強い振動", "weak", "strong", "\u2067GelSight"))
+
+
+def test_a_letter_that_the_first_font_lacks_comes_from_an_installed_one(monkeypatch):
+    stix = fonts.font_manager.findfont("STIXGeneral")  # It comes with Matplotlib, and has one Japanese letter.
+    monkeypatch.setattr(fonts.font_manager, "findSystemFonts", lambda: [stix])
+    assert fonts.families_for("a の 鬱") == (["DejaVu Sans", "STIXGeneral"], "鬱")
+
+
+def test_saved_tables_and_plots_hold_no_absolute_path(model):
+    names = np.repeat([f"/home/someone/data/{name}/eeg.fif" for name in "abc"], 24)
+    run = own_run(model, names, ps=np.tile(["low", "high"], 36))
+    facts = {"lab": structs.replace(run.facts["lab"], note="loaded /home/someone/best.pt")}
+    [analysis] = analyse(replace(run, plan=structs.replace(run.plan, model="/home/someone/m.py"), facts=facts))
+    saved = "".join(table.markdown() for section in analysis.sections for table in section.tables)
+    saved += analysis.sections[3].plot.render("svg").decode()
+    assert "someone" not in saved and "loaded best.pt" in saved and len(re.findall("b/eeg.fif", saved)) >= 2
 
 
 def test_another_kind_of_run_is_refused():

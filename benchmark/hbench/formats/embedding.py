@@ -8,22 +8,22 @@ import soundfile
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from hbench.formats.plots import Plot
+from hbench.formats.plots import Panel, Plot
 
 THUMBNAIL = (192, 192)
 PLAYBACK_RATE = 8000
 """The lowest that every browser plays. Skin feels little above 1 kHz."""
 
 
-def plot_address(plot: Plot) -> str:
-    return _address("image/svg+xml", plot.render("svg"))
+def panel_address(panel: Panel) -> str:
+    return _address("image/svg+xml", Plot("", [panel]).render("svg"))
 
 
 def thumbnail_address(image: Image) -> str:
     image.thumbnail(THUMBNAIL)
     buffer = BytesIO()
-    image.save(buffer, "JPEG", quality=85)
-    return _address("image/jpeg", buffer.getvalue())
+    image.save(buffer, "WEBP", quality=82, method=2)
+    return _address("image/webp", buffer.getvalue())
 
 
 def sound_address(samples: NDArray[np.float32]) -> str:

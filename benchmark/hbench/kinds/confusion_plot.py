@@ -1,39 +1,39 @@
 """Confusion matrices, drawn."""
 
 from collections.abc import Mapping
-from functools import partial
-from typing import Any
 
 import numpy as np
 
 from hbench.core.results import UnitConfusions
 from hbench.formats import plots
-from hbench.kinds.naming import NO_CLASS
 from hbench.metrics.intervals import confusion_matrix
 from hbench.metrics.metric import Array
 
 
 def row_shares(units: UnitConfusions) -> Array:
     """What each true class was taken for. NaN for a class that does not occur."""
-    matrix = confusion_matrix(units)
+    return shares_of(confusion_matrix(units))
+
+
+def shares_of(matrix: Array) -> Array:
     with np.errstate(invalid="ignore"):
         return np.asarray(matrix / matrix.sum(axis=1, keepdims=True))
 
 
+def commonest(matrix: Array) -> list[int]:
+    """The true classes that a drawing has room for, in their own order."""
+    return sorted(np.argsort(-matrix.sum(axis=1), kind="stable")[: plots.MOST_GROUPS].tolist())
+
+
 def confusion_plot(title: str, panels: Mapping[str, UnitConfusions]) -> plots.Plot:
-    """Of very many classes, it shows the commonest."""
-    drawn = []
-    for name, units in panels.items():
-        kept = np.sort(np.argsort(-confusion_matrix(units).sum(axis=1), kind="stable")[: plots.MOST_GROUPS])
-        count = len(units.classes) - (units.classes[-1] == NO_CLASS)
-        kept = kept[kept < count]
-        answers = np.r_[kept, count : len(units.classes)]
-        rows, columns = ([units.classes[place] for place in places] for places in (kept, answers))
-        if len(kept) < count:
-            name += f" (the {len(kept)} commonest of {count:,} classes)"
-        names: dict[str, Any] = {"title": name, "xlabel": "Predicted, % of the row", "ylabel": "True"}
-        drawn.append(
-            partial(plots.heat, shares=row_shares(units)[np.ix_(kept, answers)], rows=rows, columns=columns, **names)
-        )
-    side = 2.6 + 0.22 * min(plots.MOST_GROUPS, max(len(units.classes) for units in panels.values()))
-    return plots.Plot(title, drawn, (side + 1, side))
+    return plots.Plot(title, [_panel(name, units) for name, units in panels.items()])
+
+
+def _panel(name: str, units: UnitConfusions) -> plots.Panel:
+    matrix = confusion_matrix(units)
+    kept = commonest(matrix)
+    classes, cells = [units.classes[place] for place in kept], np.ix_(kept, kept)
+    if len(kept) < len(units.classes):
+        name += f" (the {len(kept)} commonest of {len(units.classes):,} classes)"
+    shares = shares_of(matrix)[cells]
+    return plots.heat(shares, classes, classes, matrix[cells], title=name, xlabel="Predicted", ylabel="True")

@@ -25,11 +25,13 @@ class FinishedTask:
     open_media: Callable[[], tuple[MediaTable | None, list[str]]]
     """The media if they are at hand, and what a reader should know of them."""
     refitter: Callable[[], Refit]
+    all_media: bool = False
+    """Whether the reader wants every sound and image, however large the page gets."""
 
 
 @dataclass(frozen=True)
 class View:
-    """A kind's own fields go to the template view.html in its folder."""
+    """A kind's own fields go to the template view.html in its folder. A view.js there runs after the page's own."""
 
     left_out: list[str] = field(kw_only=True)
 

@@ -1,26 +1,33 @@
 """A run's tasks as their kinds get them to show."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import PureWindowsPath
+from typing import Any
 
 import msgspec
 import polars as pl
 
 from hbench._util.errors import HbenchError, UnavailableError
 from hbench.data.media_table import MediaTable
+from hbench.formats.labels import isolated
 from hbench.kinds import find_kind, load_task_data
 from hbench.kinds.finished import Analysis, FinishedTask, Refit
+from hbench.kinds.section import Section
 from hbench.models.seeding import borrowed_generators
 from hbench.runs.evaluation import unchanged_evaluation
 from hbench.runs.folder import RunFolder
 from hbench.runs.jobs import run_job
 from hbench.runs.run import Run
+from hbench.submissions.privacy import prose_without_folders, run_without_folders, setting_without_folders
 
 
 def finished_task(run: Run, task: str) -> FinishedTask:
     lazily = partial(_open_media, run, task), partial(_refitter, run, task)
+    shown = run_without_folders(run)
     return FinishedTask(
-        run.model, run.facts[task].note, run.key(task), run.results_on(task), run.predictions(task), *lazily
+        shown.model, shown.facts[task].note, run.key(task), run.results_on(task), run.predictions(task), *lazily
     )
 
 
@@ -32,7 +39,25 @@ def analyses(run: Run, refits: int = 0) -> list[Analysis]:
         raise HbenchError(
             f"No task of {run.path} is of a kind that has an analysis. `hbench inspect` reports on any run."
         )
-    return [analysis for analysis in found if analysis]
+    return [replace(one, sections=list(map(_section_without_folders, one.sections))) for one in found if one]
+
+
+def text_without_folders(text: str) -> str:
+    """Reports are passed on, and a path often names its user."""
+    if "/" not in text and "\\" not in text:
+        return text
+    return str(setting_without_folders(text)) if PureWindowsPath(text).root else prose_without_folders(text)
+
+
+def _section_without_folders(section: Section) -> Section:
+    def cleaned(cells: Sequence[Any]) -> tuple[Any, ...]:
+        return tuple(text_without_folders(cell) if isinstance(cell, str) else cell for cell in cells)
+
+    tables = [
+        replace(table, columns=cleaned(table.columns), rows=list(map(cleaned, table.rows)), notes=cleaned(table.notes))
+        for table in section.tables
+    ]
+    return replace(section, tables=tables)
 
 
 def _open_media(run: Run, task: str) -> tuple[MediaTable | None, list[str]]:
@@ -41,9 +66,9 @@ def _open_media(run: Run, task: str) -> tuple[MediaTable | None, list[str]]:
         data = load_task_data(run.task(task))
     except UnavailableError as error:
         return None, [f"The task's media are not at hand, so they are left out. {error}"]
-    if not data.version.satisfies(run.planned(task).data):
+    if run.planned(task).media_digest not in (None, data.media_digest):
         raise HbenchError(f"The media of {task} have changed since {run.path} was made. Restore them, or run again.")
-    warning = f"This page holds media of {task}. Check its licence before you pass the page on."
+    warning = f"This page holds media of {isolated(task)}. Check its licence before you pass the page on."
     return data.open_media(), [] if data.key.manifest.redistributable else [warning]
 
 

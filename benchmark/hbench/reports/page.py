@@ -1,67 +1,104 @@
 """The page: scores, each task as its kind shows it, and provenance."""
 
+from base64 import b64encode
 from collections.abc import Iterator
-from pathlib import Path, PureWindowsPath
+from dataclasses import replace
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment
+from jinja2.utils import htmlsafe_json_dumps
+from msgspec import structs, to_builtins
 
 from hbench._util.documents import to_json
 from hbench._util.errors import HbenchError, UnavailableError
 from hbench._util.files import write_atomically
 from hbench._util.templating import templates
-from hbench._util.wording import duration, percent
-from hbench.formats.embedding import plot_address
-from hbench.formats.rendering import Table
+from hbench._util.wording import duration
+from hbench.formats.embedding import panel_address
+from hbench.formats.labels import isolated
+from hbench.formats.rendering import Cell, Table
 from hbench.kinds import find_kind
-from hbench.reports.finished import finished_task
+from hbench.kinds.finished import View
+from hbench.reports.finished import finished_task, text_without_folders
 from hbench.runs.run import Run
-from hbench.submissions.privacy import prose_without_folders, run_without_folders, setting_without_folders
+from hbench.submissions.privacy import run_without_folders
 
-MOST_ROWS = 100
-MOST_COLUMNS = 32
+MOST_COLUMNS = 64
 LONGEST_TEXT = 300
+TEMPLATES = Path(__file__).with_name("templates")
 
 
-def write_report(run: Run, target: Path | None = None) -> Path:
+def write_report(run: Run, target: Path | None = None, all_media: bool = False) -> Path:
     target = (target or run.path / "report.html").absolute()
     if target.is_dir():
         target /= f"{run.path.absolute().name}.html"
     if target.suffix.lower() not in (".html", ".htm"):
         raise HbenchError(f"{target} would not open in a browser. Give --out a name that ends in .html.")
-    write_atomically(target, render(run))
+    write_atomically(target, render(run, all_media))
     return target
 
 
-def render(run: Run) -> str:
+def render(run: Run, all_media: bool = False) -> str:
     run = run_without_folders(run)
-    tasks = [_task(run, name, scores) for name, scores in zip(run.facts, run.tables(), strict=True)]
-    return _environment().get_template("page.html").render(run=run, tasks=tasks, provenance=list(_provenance(run)))
+    run = replace(run, plan=structs.replace(run.plan, model=isolated(run.model)))
+    tasks = [_task(run, name, scores, all_media) for name, scores in zip(run.facts, run.tables(), strict=True)]
+    folders = dict.fromkeys(find_kind(result.kind).folder for result in run.results)
+    files = [TEMPLATES / "page.js", *(file for folder in folders for file in folder.glob("view.js"))]
+    script = "\n".join(file.read_text("utf-8") for file in files)
+    # The browser runs only the script that has this digest, whatever a user's text might hold.
+    digest = b64encode(sha256(script.encode()).digest()).decode()
+    page = _environment().get_template("page.html")
+    return page.render(run=run, tasks=tasks, provenance=list(_provenance(run)), script=script, script_digest=digest)
 
 
 def _environment(*folders: Path) -> Environment:
-    environment = templates(*folders, Path(__file__).with_name("templates"))
+    environment = templates(*folders, TEMPLATES)
     environment.finalize = _without_folders
-    environment.filters |= {"percent": percent, "address": plot_address}
-    environment.globals |= {"most_rows": MOST_ROWS, "most_columns": MOST_COLUMNS, "longest_text": LONGEST_TEXT}
+    environment.filters |= {"address": panel_address, "as_data": _as_data, "isolated": isolated, "shown": _shown}
+    environment.globals["most_columns"] = MOST_COLUMNS
     return environment
 
 
-def _without_folders(shown: object) -> object:
+def _without_folders(shown: Any) -> Any:
     """Applied to all that the page shows: a remark may quote a path, and an item of an own task may be named by one."""
-    if type(shown) is not str or shown.startswith("data:") or not ("/" in shown or "\\" in shown):
-        return shown
-    return setting_without_folders(shown) if PureWindowsPath(shown).root else prose_without_folders(shown)
+    if isinstance(shown, dict):
+        return {name: _without_folders(value) for name, value in shown.items()}
+    if isinstance(shown, list | tuple):
+        return [_without_folders(value) for value in shown]
+    return text_without_folders(shown) if type(shown) is str and not shown.startswith("data:") else shown
 
 
-def _task(run: Run, name: str, scores: Table) -> dict[str, object]:
+def _shown(cell: Cell) -> str:
+    """A long text loses its middle, since names often differ only at their end."""
+    text, half = text_without_folders("" if cell is None else str(cell)), LONGEST_TEXT // 2
+    return isolated(text if len(text) <= LONGEST_TEXT else f"{text[:half]}…{text[-half:]}")
+
+
+def _as_data(view: View) -> str:
+    """For the kind's script to read."""
+    return htmlsafe_json_dumps(_without_folders(to_builtins(view)), partial(to_json, indent=-1))
+
+
+def _task(run: Run, name: str, scores: Table, all_media: bool) -> dict[str, object]:
     manifest = run.task(name).manifest
     kind = find_kind(manifest.kind)
     try:
-        view, missing = kind.view(finished_task(run, name)), ""
+        view, missing = kind.view(replace(finished_task(run, name), all_media=all_media)), ""
     except UnavailableError as error:
         view, missing = None, f"Only the scores are shown, because the task's labels are not at hand. {error}"
     template = view and _environment(kind.folder).get_template("view.html")
-    return {"manifest": manifest, "scores": scores, "view": view, "template": template, "missing": missing}
+    scores = replace(scores, title=scores.title.replace(f" on {name} ", f" on {isolated(name)} "))
+    return {
+        "name": name,
+        "manifest": manifest,
+        "scores": scores,
+        "view": view,
+        "template": template,
+        "missing": missing,
+    }
 
 
 def _provenance(run: Run) -> Iterator[tuple[str, str]]:

@@ -1,105 +1,161 @@
-"""Touch: for each track, the confusions, each class's accuracy, and the images most confidently wrong."""
+"""Touch: for each track, the confusions with the images of each, and each class's accuracy."""
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
-from msgspec.structs import replace
 
+from hbench._util.progress import with_progress
 from hbench._util.shuffling import shuffled
-from hbench._util.wording import percent, plural
-from hbench.core.results import Result, UnitConfusions
-from hbench.core.task import AnswerKey
+from hbench._util.threads import one_ahead
+from hbench._util.wording import percent, plural, those_that_hold
+from hbench.core.manifest import Track
 from hbench.data.media_table import MediaTable
 from hbench.formats.embedding import thumbnail_address
-from hbench.formats.plots import Plot
+from hbench.formats.images import decode_image
+from hbench.formats.labels import isolated, without_folders
 from hbench.formats.rendering import Cell, Table
-from hbench.kinds.confusion_plot import confusion_plot, row_shares
-from hbench.kinds.confusions import with_truth
+from hbench.kinds.confusion_plot import commonest, shares_of
 from hbench.kinds.finished import FinishedTask, View
-from hbench.kinds.touch.images import read_image
+from hbench.kinds.naming import NO_CLASS
 from hbench.kinds.touch.kind import Touch
+from hbench.metrics.metric import Array
 
-MOST_MISTAKES = 24
+MOST_IMAGES = 3000
+RIGHT_EXAMPLES = 12
+"""Of each class, to compare its mistakes with."""
+WORST = 12
 MOST_OF_ONE_UNIT = 2
-"""Frames of one press look alike, and would otherwise fill the page."""
+"""Among the worst. Frames of one press look alike, and would otherwise be all of them."""
+LONGEST_ANSWER = 300
+BATCH = 64
+CELL = ("truth", "answer")
 
 
 @dataclass(frozen=True)
-class Mistake:
-    name: str
-    truth: str
-    prediction: str
+class Example:
+    image: int
+    """Its place in the view's names and pictures."""
+    truth: int
+    answer: int
     margin: float | None
-    answer: str | None
-    """In the model's own words."""
-    image: str | None
+    words: str | None
+    """Of a model that answers in words."""
 
 
 @dataclass(frozen=True)
 class TrackView:
     name: str
-    plot: Plot
-    classes: Table
-    by_margin: bool
-    selection: str
-    mistakes: list[Mistake]
+    classes: list[str]
+    """The track's, and last a name for answers that are none of them."""
+    counts: list[tuple[int, int, int]]
+    """True class, answer, and how many images."""
+    in_matrix: list[int]
+    examples: list[Example]
+    """The most confident first."""
+    worst: list[Example]
+    by_class: Table
 
 
 @dataclass(frozen=True)
 class TouchView(View):
+    names: list[str]
+    pictures: list[str | None]
     tracks: list[TrackView]
 
 
 def view(finished: FinishedTask) -> TouchView:
-    key, predictions, (media, left_out) = finished.key, finished.predictions.filter(seed=0), finished.open_media()
-    if finished.results[0].seeds > 1:
-        left_out.append("The images are the mistakes of seed 0. The tables and plots are means over the seeds.")
-    tracks = [_track(key, result, predictions.filter(track=result.track), media) for result in finished.results]
-    return TouchView(tracks, left_out=left_out)
-
-
-def _track(key: AnswerKey, result: Result, predictions: pl.DataFrame, media: MediaTable | None) -> TrackView:
-    protocol, units = Touch().tracks(key.manifest)[result.track], result.per_unit
-    assert isinstance(units, UnitConfusions)
-    track = replace(protocol.track, classes=units.classes)
-    scored = with_truth(protocol.expected(key), track, predictions)
-    wrong = scored.filter(pl.col("truth") != pl.col("prediction"))
-    by_margin = "margin" in predictions.columns and not predictions["margin"].has_nulls()
-    if by_margin:
-        ordered = wrong.join(predictions.select("id", "margin"), on="id").sort(-pl.col("margin"), "id")
-        order = "The margin is the similarity of the answer less that of the runner-up."
-    else:
-        ordered = wrong.sort(pl.col("id").cast(pl.Enum(shuffled(wrong["id"], "mistakes"))))
-        order = "These predictions carry no confidence, so this is a fixed random draw."
-    chosen = ordered.filter(pl.int_range(pl.len()).over(track.unit) < MOST_OF_ONE_UNIT).head(MOST_MISTAKES)
-    words = dict(predictions.select("id", "answer").iter_rows()) if "answer" in predictions.columns else {}
-    mistakes = [
-        Mistake(
-            row["id"],
-            row["truth"],
-            row["prediction"],
-            row.get("margin"),
-            words.get(row["id"]),
-            thumbnail_address(read_image(media, row["id"])) if media else None,
+    protocols, (media, left_out) = Touch().tracks(finished.key.manifest), finished.open_media()
+    answers = {
+        result.track: _answers(
+            protocols[result.track].expected(finished.key), protocols[result.track].track, finished.predictions
         )
-        for row in chosen.iter_rows(named=True)
-    ]
-    selection = (
-        f"{len(wrong):,} of {len(scored):,} images are wrong. {len(chosen)} are shown, at most {MOST_OF_ONE_UNIT} "
-        f"of each {track.unit}. {order}"
+        for result in finished.results
+    }
+    wanted = pl.concat(_in_turn(rows) for rows in answers.values()).sort("turn", "id")["id"].unique(maintain_order=True)
+    ids = wanted if finished.all_media else wanted.head(MOST_IMAGES)
+    pictures = _pictures(media, ids) if media else {}
+    reasons = {
+        f"To keep the page small, it holds {len(ids):,} of {len(wanted):,} images, spread evenly over the cells. "
+        "`hbench inspect --all-media` adds the rest.": len(ids) < len(wanted),
+        "Counts and images are those of seed 0. Accuracies are means over the seeds.": finished.results[0].seeds > 1,
+    }
+    return TouchView(
+        [isolated(name) for name in without_folders(ids.to_list())],
+        [pictures.get(name) for name in ids],
+        [_track(protocols[name].track, rows, ids) for name, rows in answers.items()],
+        left_out=left_out + those_that_hold(reasons),
     )
-    plot = confusion_plot("Confusions", {track.name: units})
-    return TrackView(track.name, plot, _class_table(units, scored, track.unit), by_margin, selection, mistakes)
 
 
-def _class_table(units: UnitConfusions, scored: pl.DataFrame, unit: str) -> Table:
-    counted = scored.group_by("truth").agg(pl.len(), units=pl.col(unit).n_unique())
-    sizes = {name: counts for name, *counts in counted.iter_rows()}
+def _answers(expected: pl.DataFrame, track: Track, predictions: pl.DataFrame) -> pl.DataFrame:
+    """With classes as numbers, the most confident first, and otherwise in a fixed random order."""
+    numbers = {name: number for number, name in enumerate(track.classes)}
+    rows = expected.select("id", "truth", unit=track.unit).join(predictions.filter(track=track.name), on="id")
+    given = {name: pl.col(name) if name in rows.columns else pl.lit(None) for name in ("margin", "answer")}
+    return rows.select(
+        "seed",
+        "id",
+        "unit",
+        truth=pl.col("truth").replace_strict(numbers),
+        answer=pl.col("prediction").replace_strict(numbers, default=len(numbers)),
+        words=given["answer"].cast(pl.String).str.head(LONGEST_ANSWER),
+        margin=given["margin"].cast(pl.Float64).round_sig_figs(3),
+    ).sort(-pl.col("margin"), pl.col("id").cast(pl.Enum(shuffled(expected["id"], "mistakes"))), nulls_last=True)
+
+
+def _worst(answers: pl.DataFrame) -> pl.DataFrame:
+    wrong = answers.filter(pl.col("truth") != pl.col("answer"), seed=0)
+    return wrong.filter(pl.int_range(pl.len()).over("unit") < MOST_OF_ONE_UNIT).head(WORST)
+
+
+def _in_turn(answers: pl.DataFrame) -> pl.DataFrame:
+    """The images worth showing. Cells take turns, and so do the units in each, so a limit leaves some of all."""
+    place = pl.int_range(pl.len())
+    spread = answers.filter(seed=0).sort(place.over(*CELL, "unit"), maintain_order=True)
+    turns = spread.with_columns(turn=place.over(CELL))
+    kept = turns.filter((pl.col("truth") != pl.col("answer")) | (pl.col("turn") < RIGHT_EXAMPLES))
+    return pl.concat([_worst(answers).select("id", turn=pl.lit(-1, pl.Int64)), kept.select("id", "turn")])
+
+
+def _pictures(media: MediaTable, ids: pl.Series) -> dict[str, str]:
+    batches = with_progress(media.batches(ids, BATCH), "Reading images")
+    files = ([(media.read(name), name) for name in batch] for batch in batches)
+    drawn = one_ahead(lambda file: (file[1], thumbnail_address(decode_image(*file))), files)
+    return {name: address for batch in drawn for name, address in batch}
+
+
+def _track(track: Track, answers: pl.DataFrame, ids: pl.Series) -> TrackView:
+    def examples(rows: pl.DataFrame) -> list[Example]:
+        shown = rows.filter(pl.col("id").is_in(ids.implode()))
+        return [
+            Example(*row)
+            for row in shown.select(pl.col("id").cast(pl.Enum(ids)).to_physical(), *CELL, "margin", "words").rows()
+        ]
+
+    first, classes = answers.filter(seed=0), [*track.classes, NO_CLASS]
+    matrix = np.zeros((len(track.classes), len(classes)))
+    np.add.at(matrix, tuple(answers.select(CELL).to_numpy().T), 1)
+    return TrackView(
+        track.name,
+        [isolated(name) for name in classes],
+        first.group_by(CELL).len().sort(CELL).rows(),
+        commonest(matrix),
+        examples(first),
+        examples(_worst(answers)),
+        _class_table(classes, matrix, first, track.unit),
+    )
+
+
+def _class_table(classes: list[str], matrix: Array, answers: pl.DataFrame, unit: str) -> Table:
+    tallies = {"Images": pl.len(), plural(unit).capitalize(): pl.col("unit").n_unique()}
+    counted = answers.group_by("truth").agg(**tallies).sort("truth")
+    all_shares = shares_of(matrix)
     rows: list[list[Cell]] = []
-    for place, (name, shares) in enumerate(zip(units.classes, row_shares(units), strict=True)):
-        if name in sizes:
-            accuracy, shares[place] = shares[place], 0
-            other = f"{units.classes[shares.argmax()]} ({percent(shares.max())}%)" if shares.any() else ""
-            rows.append([name, *sizes[name], percent(accuracy), other])
-    columns = ("Class", "Images", plural(unit).capitalize(), "Accuracy %", "Most often taken for")
+    for place, *sizes in counted.iter_rows():
+        shares = all_shares[place]
+        accuracy, shares[place] = shares[place], 0
+        other = f"{isolated(classes[shares.argmax()])} ({percent(shares.max())}%)" if shares.any() else ""
+        rows.append([classes[place], *sizes, percent(accuracy), other])
+    columns = ("Class", *tallies, "Accuracy %", "Most often taken for")
     return Table("Accuracy by class", columns, rows)

@@ -55,21 +55,17 @@ def match_ratio(labels: Labels) -> Section:
     title = f"Match ratio: {labels.name}"
     table = Table(
         title,
-        ("Stimulus", "", "Subjects", "Match %", "SD", "95% interval"),
+        ("Stimulus", "Kind", "Subjects", "Match %", "SD", "95% interval"),
         rows,
         ["The share of a subject's trials whose report equals the stimulus, averaged over the subjects."],
     )
     shown = [*overall.items(), *by_class.items()]
-    panels = [
-        partial(
-            plots.boxes,
-            groups=[name for name, _ in shown],
-            series={"": [ratios for _, ratios in shown]},
-            ylabel="Match ratio of each subject, %",
-        ),
-        partial(_draw_reports, labels),
-    ]
-    plot = plots.Plot(title, panels) if len(labels.levels) <= plots.MOST_GROUPS else None
+    plot = None
+    if len(labels.levels) <= plots.MOST_GROUPS:
+        names, ratios = zip(*shown, strict=True)
+        plot = plots.Plot(
+            title, [plots.boxes(names, {"": ratios}, xlabel="A subject's match ratio, %"), _reports(labels)]
+        )
     return Section("match-ratio", "Match ratio (Figures 5 and 6)", [table], plot)
 
 
@@ -79,15 +75,13 @@ def _ratio_row(kind: str, name: str, ratios: Array) -> tuple[Cell, ...]:
     return name, kind, len(values), percent(mean.value), deviation, interval_text(mean)
 
 
-def _draw_reports(labels: Labels, axes: Axes) -> None:
+def _reports(labels: Labels) -> plots.Panel:
     reports = labels.tracks["ps"].classes
     shares = [
         [np.nanmean(labels.subject_means(labels.trials.filter(level=level), pl.col("sr") == name)) for name in reports]
         for level in labels.levels
     ]
-    plots.heat(
-        axes, np.array(shares), labels.levels, reports, xlabel="Report, % of the row's trials", ylabel="Stimulus"
-    )
+    return plots.heat(np.array(shares), labels.levels, reports, xlabel="Report", ylabel="Stimulus")
 
 
 def correlate(study: Study) -> Correlation | None:
@@ -113,7 +107,7 @@ def correlation(study: Study) -> Section:
         note = "Accuracy is plain, not balanced, as in the paper."
     columns = ("Subjects", "Pearson's r", "95% interval", "t", "p")
     table = Table(title, columns, [(len(study.subjects), *figures)], [note])
-    plot = plots.Plot(title, [partial(_draw_scatter, study, found)])
+    plot = plots.Plot(title, [plots.Panel(partial(_draw_scatter, study, found))])
     return Section("correlation", "Match ratio against SR accuracy (Figure 9)", [table], plot)
 
 
@@ -123,10 +117,11 @@ def _points(study: Study) -> tuple[Array, Array]:
 
 def _draw_scatter(study: Study, found: Correlation | None, axes: Axes) -> None:
     ratios, accuracies = (100 * values for values in _points(study))
-    axes.plot(ratios, accuracies, "o", color=plots.ORANGE, markersize=4, label="a subject")
+    size = 4 if len(ratios) <= plots.MOST_DOTS else 1.5
+    axes.plot(ratios, accuracies, "o", color=plots.ORANGE, markersize=size, alpha=0.6, label="a subject")
     if found:
         ends = np.array([ratios.min(), ratios.max()])
         line = np.polyval(np.polyfit(ratios, accuracies, 1), ends)
         axes.plot(ends, line, color=plots.GREY, label=f"r = {found.r:.2f}, p = {p_text(found.p)}")
     axes.set(xlabel="Match ratio, %", ylabel="SR accuracy, %")
-    plots.legend_above(axes)
+    plots.legend_above(axes, columns=1)

@@ -41,7 +41,7 @@ def calibration(study: Study) -> Section:
     title = study.title("Calibration")
     columns = ("Metric", "Own reports", "With EEG %", "Control %", "Chance", *PAIRED_COLUMNS)
     table = Table(title, columns, [_row(results, metric, size) for metric in METRICS for size in results], notes)
-    plot = plots.Plot(title, [partial(_draw, results, metric) for metric in METRICS])
+    plot = plots.Plot(title, [plots.Panel(partial(_draw, results, metric)) for metric in METRICS])
     return Section("calibration", "Calibrating to a new subject", [table], plot)
 
 
@@ -69,4 +69,4 @@ def _draw(results: dict[int, Result], metric: str, axes: Axes) -> None:
         axes.errorbar(list(results), value, errors, fmt=form, color=colour, capsize=3, label=label)
     name = metric.replace("_", " ").capitalize()
     axes.set(xticks=list(results), xlabel="The subject's own reports", ylabel=f"{name} under SR, %")
-    plots.legend_above(axes)
+    plots.legend_above(axes, columns=1)

@@ -1,12 +1,7 @@
-"""PS against SR: overall (the paper's Table 2), by class and by condition (Figure 7), and by subject."""
+"""PS against SR: overall (the paper's Table 2), and by class and condition (Figure 7)."""
 
-from __future__ import annotations
+from collections.abc import Sequence
 
-from collections.abc import Mapping, Sequence
-from functools import partial
-from typing import TYPE_CHECKING
-
-import numpy as np
 import polars as pl
 
 from hbench._util.wording import percent
@@ -14,16 +9,11 @@ from hbench.formats import plots
 from hbench.formats.rendering import Cell, Table
 from hbench.kinds.eeg.analysis.study import Study
 from hbench.kinds.eeg.analysis.summaries import PAIRED_COLUMNS, Paired, mean_text, present, with_interval
-from hbench.kinds.eeg.kind import Eeg
 from hbench.kinds.section import Section
 from hbench.metrics.intervals import FEWEST_UNITS, unit_values
 from hbench.metrics.metric import Array
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 CORRECT = pl.col("truth") == pl.col("prediction")
-RANKING = Eeg.metrics[0].name
 Accuracies = dict[str, dict[str, Array]]
 """Each subject's, by group of trials and then by scheme."""
 
@@ -40,7 +30,10 @@ def overall(study: Study) -> Section:
         estimates = [study.results[scheme].metrics[metric] for scheme in study.schemes]
         cells = [cell for estimate in estimates for cell in (with_interval(estimate), percent(estimate.chance))]
         rows.append((metric, *cells, *(scheme_test(study, metric).cells() if both else ())))
-    columns = ["Metric", *(name for scheme in study.schemes for name in (f"{scheme.upper()} %", "Chance"))]
+    columns = [
+        "Metric",
+        *(name for scheme in study.schemes for name in (f"{scheme.upper()} %", f"{scheme.upper()} chance")),
+    ]
     notes = [
         "The difference is PS less SR, by a paired t-test over the subjects. The paper reports plain accuracy, "
         "whose chance level differs between the two where their classes are not equally common."
@@ -49,31 +42,6 @@ def overall(study: Study) -> Section:
     heading = "PS against SR (Table 2)" if both else "Scores"
     table = Table(study.title("Scores"), [*columns, *PAIRED_COLUMNS] if both else columns, rows, notes)
     return Section("scores", heading, [table])
-
-
-def by_subject(study: Study) -> Section:
-    scores = {scheme.upper(): unit_values(study.units(scheme), RANKING) for scheme in study.schemes}
-    rows = [
-        (scheme, study.subjects[int(values.argmin())], *(percent(float(q)) for q in np.quantile(values, [0, 0.5, 1])))
-        for scheme, values in scores.items()
-    ]
-    title = study.title("Balanced accuracy by subject")
-    table = Table(title, ("Labels", "Worst subject", "Worst %", "Median %", "Best %"), rows)
-    plot = plots.Plot(title, [partial(_draw_subjects, study, scores)], (8.8, 3.2))
-    return Section("subjects", "The worst subject", [table], plot)
-
-
-def _draw_subjects(study: Study, scores: Mapping[str, Array], axes: Axes) -> None:
-    order = np.argsort(next(iter(scores.values())), kind="stable")
-    for (scheme, values), marker in zip(scores.items(), "os", strict=False):
-        colour = plots.COLOURS[scheme]
-        axes.plot(100 * values[order], marker, color=colour, markersize=4, label=scheme)
-        chance = study.results[scheme.lower()].metrics[RANKING].chance
-        axes.axhline(100 * chance, color=colour, linestyle=":", linewidth=1, label=f"{scheme} chance")
-    if len(order) <= 2 * plots.MOST_GROUPS:
-        plots.name_groups(axes, [study.subjects[place] for place in order])
-    axes.set(xlabel=f"Subjects, from the worst under {next(iter(scores))}", ylabel="Balanced accuracy, %")
-    plots.legend_above(axes)
 
 
 def accuracies(study: Study, column: str, groups: Sequence[str]) -> Accuracies:
@@ -103,9 +71,7 @@ def by_group(study: Study) -> Section:
     if study.schemes == ["ps"] and len(study.levels) <= len(classes):
         del views["Condition"]
     tables = [_group_table(study, by, note, groups) for by, (note, groups) in views.items()]
-    panels = [
-        partial(_draw_groups, by, groups) for by, (_, groups) in views.items() if len(groups) <= plots.MOST_GROUPS
-    ]
+    panels = [_panel(by, groups) for by, (_, groups) in views.items() if len(groups) <= plots.MOST_GROUPS]
     plot = plots.Plot(study.title("Accuracy by class and condition"), panels) if panels else None
     return Section("per-class", "Accuracy by class and by physical condition (Figure 7)", tables, plot)
 
@@ -120,7 +86,10 @@ def _group_table(study: Study, by: str, note: str, groups: Accuracies) -> Table:
         ]
         for name, group in groups.items()
     ]
-    columns = [by, *(name for scheme in study.schemes for name in (f"{scheme.upper()} %", "Subjects"))]
+    columns = [
+        by,
+        *(name for scheme in study.schemes for name in (f"{scheme.upper()} %", f"{scheme.upper()} subjects")),
+    ]
     notes = [
         f"{note} Paired t-tests of PS less SR over the subjects that have both, with Bonferroni's correction over "
         "the rows: * p < 0.05, ** p < 0.01, *** p < 0.001."
@@ -129,8 +98,7 @@ def _group_table(study: Study, by: str, note: str, groups: Accuracies) -> Table:
     return Table(title, [*columns, *PAIRED_COLUMNS], rows, notes) if tests else Table(title, columns, rows)
 
 
-def _draw_groups(by: str, groups: Accuracies, axes: Axes) -> None:
+def _panel(by: str, groups: Accuracies) -> plots.Panel:
     series = {scheme: [group[scheme] for group in groups.values()] for scheme in next(iter(groups.values()))}
-    plots.boxes(axes, list(groups), series, xlabel=by, ylabel="Accuracy of each subject, %")
-    for place, test in enumerate(group_tests(groups).values()):
-        axes.text(place, 101, test.stars, ha="center", size=11)
+    stars = [test.stars for test in group_tests(groups).values()]
+    return plots.boxes(list(groups), series, stars, ylabel=by, xlabel="A subject's accuracy, %")

@@ -11,6 +11,7 @@ import polars as pl
 from hbench._util.wording import percent
 from hbench.core.results import Estimate, UnitConfusions
 from hbench.formats import plots
+from hbench.formats.labels import isolated, without_folders
 from hbench.formats.rendering import Table
 from hbench.kinds.confusions import count_confusions
 from hbench.kinds.eeg.analysis.permutation import Design
@@ -69,14 +70,17 @@ def perception(study: Study) -> Section:
         title, ("SR from", "Trials", "Subjects", "Balanced accuracy %", "95% interval", "Chance"), rows, notes
     )
     shown = lines + (within if len(within) <= plots.MOST_GROUPS else within[:1])
-    plot = plots.Plot(title, [partial(_draw, shown)], (6.5, 1.6 + 0.3 * len(shown)))
+    names = [f"{source}: {trials}" for source, trials, *_ in shown]
+    size = (plots.NARROW, 0.2 + plots.height_of_rows(names, 0.3))
+    plot = plots.Plot(title, [plots.Panel(partial(_draw, names, shown), size)])
     return Section("perception", "Is perception decoded?", [table], plot)
 
 
 def _within_levels(study: Study) -> list[Line]:
     design, answers = WITHIN_STIMULUS.design(study), WITHIN_STIMULUS.answers(study)
     selections = {"within a level, mean": np.ones(len(study.trials), bool)}
-    selections |= {f"only {level}": (study.trials["level"] == level).to_numpy() for level in study.levels}
+    for level, name in zip(study.levels, without_folders(study.levels), strict=True):
+        selections[f"only {isolated(name)}"] = (study.trials["level"] == level).to_numpy()
     lines: list[Line] = []
     for name, rows in selections.items():
         part = Design(design.subject[rows], design.cell[rows], design.truth[rows])
@@ -86,13 +90,14 @@ def _within_levels(study: Study) -> list[Line]:
     return lines
 
 
-def _draw(lines: list[Line], axes: Axes) -> None:
+def _draw(names: list[str], lines: list[Line], axes: Axes) -> None:
     for place, (source, _, _, score) in enumerate(lines):
         colour = plots.ORANGE if source == "EEG" else plots.GREY
         axes.plot(100 * np.array(ends(score)), [place, place], color=colour)
         axes.plot(100 * score.value, place, "o", color=colour)
     chances = [100 * score.chance for *_, score in lines]
     axes.plot(chances, range(len(lines)), "|", color="black", markersize=12, label="chance")
-    axes.set_yticks(range(len(lines)), [plots.short(f"{source}: {trials}", 36) for source, trials, *_ in lines])
-    axes.set(xlabel="Balanced accuracy under SR, %, with its 95% interval", ylim=(len(lines) - 0.5, -0.5))
+    plots.name_rows(axes, names)
+    has_intervals = any(score.low is not None for *_, score in lines)
+    axes.set(xlabel="Balanced accuracy, %" + (",\nwith its 95% interval" if has_intervals else ""))
     plots.legend_above(axes)

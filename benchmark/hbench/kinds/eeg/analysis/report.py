@@ -1,6 +1,7 @@
 """Every part of the analysis that a run's tracks and labels allow."""
 
-from hbench.kinds.eeg.analysis import agreement, calibration, confusions, contrasts, perception, significance
+from hbench.formats.labels import isolated
+from hbench.kinds.eeg.analysis import agreement, calibration, confusions, contrasts, perception, significance, subjects
 from hbench.kinds.eeg.analysis.study import Study
 from hbench.kinds.eeg.calibrated import CALIBRATED
 from hbench.kinds.finished import Analysis, FinishedTask
@@ -12,8 +13,10 @@ def analyse(finished: FinishedTask, refits: int = 0) -> Analysis:
     if study.comparable:
         sections.append(agreement.match_ratio(study))
     if study.schemes:
-        parts = (contrasts.overall, contrasts.by_group, confusions.confusions, contrasts.by_subject)
+        parts = (contrasts.overall, contrasts.by_group, confusions.confusions)
         sections += [part(study) for part in parts]
+    if subjects.tracks_by_subject(study):
+        sections.append(subjects.by_subject(study))
     if study.comparable and "sr" in study.schemes:
         sections.append(agreement.correlation(study))
     if study.schemes:
@@ -26,7 +29,7 @@ def analyse(finished: FinishedTask, refits: int = 0) -> Analysis:
 
 
 def _left_out(study: Study) -> list[str]:
-    task = study.key.manifest.name
+    task = isolated(study.key.manifest.name)
     if "sr" not in study.tracks:
         return [f"{task} has no self-reports, so everything that compares them with the stimulus is left out."]
     remarks = [

@@ -9,6 +9,7 @@ import polars as pl
 from hbench.core.manifest import Track
 from hbench.core.results import Result, UnitConfusions
 from hbench.core.task import AnswerKey
+from hbench.formats.labels import isolated
 from hbench.kinds.confusions import with_truth
 from hbench.kinds.eeg.protocol import CrossSubject, labels_are_comparable
 from hbench.kinds.finished import FinishedTask
@@ -47,7 +48,7 @@ class Labels:
 
     @property
     def name(self) -> str:
-        return self.key.manifest.name + (" (synthetic data)" if self.key.manifest.synthetic else "")
+        return isolated(self.key.manifest.name) + (" (synthetic data)" if self.key.manifest.synthetic else "")
 
     def subject_means(self, trials: pl.DataFrame, value: pl.Expr) -> Array:
         """One for each subject of the task; NaN for a subject that has none of these trials."""
@@ -88,4 +89,4 @@ class Study(Labels):
         }
 
     def title(self, text: str) -> str:
-        return f"{text}: {self.finished.model} on {self.name}"
+        return f"{text}: {isolated(self.finished.model)} on {self.name}"
