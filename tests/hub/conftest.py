@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 import threading
@@ -149,12 +150,22 @@ def hub():
 
 @pytest.fixture
 def at_the_hub(hub, monkeypatch):
-    """Points this process's client at the mock, with the tests' token."""
+    """Points this process's client at the mock, with the tests' token, and at no other host."""
     monkeypatch.setenv("HF_ENDPOINT", hub.url)
     monkeypatch.setenv("HF_TOKEN", TOKEN)
     monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", hub.url)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+    # The client makes its address for files when it is imported.
+    template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
+    monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
+    connect = socket.create_connection
+
+    def to_loopback(address, *arguments, **options):
+        assert address[0] == "127.0.0.1"
+        return connect(address, *arguments, **options)
+
+    monkeypatch.setattr(socket, "create_connection", to_loopback)
     hub.downloads.clear()
 
 

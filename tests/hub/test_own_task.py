@@ -1,7 +1,6 @@
 """A task.toml that names a data set on the Hub."""
 
 import io
-import socket
 from pathlib import Path
 
 import polars as pl
@@ -22,18 +21,7 @@ configs:
 """
 
 
-@pytest.fixture(autouse=True)
-def only_the_mock(hub, at_the_hub, empty_home, monkeypatch):
-    """The client makes its address for files when it is imported."""
-    template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
-    monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
-    connect = socket.create_connection
-
-    def to_the_mock(address, *arguments, **options):
-        assert address == hub.server_address
-        return connect(address, *arguments, **options)
-
-    monkeypatch.setattr(socket, "create_connection", to_the_mock)
+pytestmark = pytest.mark.usefixtures("at_the_hub", "empty_home")
 
 
 def parquet(rows):

@@ -4,6 +4,7 @@ It runs in a process of its own with Numba's compiler off. Compiling takes most 
 reach a user's model.
 """
 
+import atexit
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from hbench._util.lifeline import exit_with_parent
 from hbench.metrics.metric import Array
 from hbench.metrics.ranking import RankMetric, Ranks
 
@@ -64,7 +66,9 @@ def _of_lists(name: str, lists: Sequence[tuple[int, ...]]) -> Array:
 def _process() -> Any:
     from loky import ProcessPoolExecutor
 
-    return ProcessPoolExecutor(1, timeout=IDLE_SECONDS, env={"NUMBA_DISABLE_JIT": "1"})
+    pool = ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=exit_with_parent, env={"NUMBA_DISABLE_JIT": "1"})
+    atexit.register(pool.shutdown)
+    return pool
 
 
 def _evaluate_lists(lists: Sequence[tuple[int, ...]], name: str) -> Array:
