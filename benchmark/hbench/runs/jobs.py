@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from numbers import Integral
 
 import msgspec
@@ -29,7 +29,7 @@ class Job:
     folds: list[str]
     source: Task | None = None
 
-    @property
+    @cached_property
     def name(self) -> str:
         identity = opaque(self.task.name, self.protocols[0].track.name, *self.folds)[:8]
         return f"{safe_name(self.task.name)}-{self.seed}-{safe_name(self.folds[0])}-{identity}"

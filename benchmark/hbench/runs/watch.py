@@ -41,11 +41,12 @@ class Watch:
         self._memory = self._left_earlier()
         self._built: dict[tuple[str, int], list[int]] = {}
         self._marked: set[tuple[str, int]] = set()
+        self._ignored = FileUse().ignored
         self._memo: Memo = {}
         self._jobs = 0
 
     def run(self, job: Job, data: Mapping[str, TaskData]) -> JobRecord:
-        began, use = time.time_ns(), FileUse(leftovers.mark)
+        began, use = time.time_ns(), FileUse(leftovers.mark, ignored=self._ignored)
         named = self._given.named_now()
         try:
             with use.recording():

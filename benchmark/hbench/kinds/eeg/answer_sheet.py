@@ -16,8 +16,8 @@ TEXTS = ("track", "id", "prediction")
 
 
 class AnswerSheet:
-    def __init__(self) -> None:
-        self.remarks: list[str] = []
+    def __init__(self, remarks: list[str]) -> None:
+        self._remarks = list(remarks)
         self._parts: list[dict[str, list[Any]]] = []
         self._transductive = False
 
@@ -32,7 +32,7 @@ class AnswerSheet:
             probabilities, dependent = believed(model, trials, answers, len(track.classes))
         except ModelError as error:  # The classes stand without them.
             reason = str(error).partition("\n")[0]
-            self.remarks.append(f"The track {track.name} gets no probabilities, and so no ROC AUC. {reason}")
+            self._remarks.append(f"The track {track.name} gets no probabilities, and so no ROC AUC. {reason}")
         else:
             self._transductive |= dependent
             part.update(zip(probability_columns(track), map(shortened, probabilities.T.tolist()), strict=True))
@@ -46,4 +46,4 @@ class AnswerSheet:
             )
             for name in dict.fromkeys(name for part in self._parts for name in part)
         ]
-        return Outcome(pl.DataFrame(columns), self._transductive, model, self.remarks)
+        return Outcome(pl.DataFrame(columns), self._transductive, model, self._remarks)

@@ -1,7 +1,7 @@
 """Leave one subject out, with a fresh model for each fold and each kind of label. Other protocols vary this one."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, TypedDict, cast
 
 import polars as pl
@@ -13,6 +13,7 @@ from hbench.core.task import AnswerKey
 from hbench.kinds.confusions import ClassDetails, ClassProtocol, class_details
 from hbench.kinds.eeg.answer_sheet import AnswerSheet
 from hbench.kinds.eeg.decoding import fit
+from hbench.kinds.eeg.sharing import shared_steps
 from hbench.kinds.eeg.subjects import Subjects, Training, subjects_of
 from hbench.kinds.protocol import Assignment, Outcome
 from hbench.metrics.intervals import unit_values
@@ -73,11 +74,14 @@ class CrossSubject(ClassProtocol):
 
     @classmethod
     def predict(cls, assignment: Assignment, together: Sequence[Self]) -> Outcome:
-        subjects, folds = subjects_of(assignment.data), assignment.folds
-        models = [assignment.fresh_model() for _ in folds]
+        folds, whole_model = assignment.folds, assignment.fresh_model
+        models = [whole_model() for _ in folds]
+        shared = shared_steps(assignment, subjects_of(assignment.data), models[0])
+        subjects, models = shared.subjects, list(map(shared.rest_of, models))
+        assignment = replace(assignment, fresh_model=lambda: shared.rest_of(whole_model()))
         if assignment.mode == "trained":
             fit(models, [together[0].training_set(subjects, fold) for fold in folds])
-        sheet = AnswerSheet()
+        sheet = AnswerSheet(shared.remarks)
         for fold, fitted in zip(folds, models, strict=True):
             for protocol in together:
                 track = protocol.track

@@ -1,8 +1,9 @@
 """The trials of a task by row, in the order of subject and position."""
 
+import copy
 from collections.abc import Callable
 from functools import cached_property, lru_cache
-from typing import Any, TypedDict
+from typing import Any, Self, TypedDict
 
 import numpy as np
 import polars as pl
@@ -36,6 +37,7 @@ class Subjects:
         spans = self.table.with_row_index().group_by("subject").agg(pl.min("index"), pl.len())
         self._rows = {subject: slice(start, start + size) for subject, start, size in spans.iter_rows()}
         self._tested: dict[str, dict[str, tuple[list[str], list[int]]]] = {}
+        self._inputs: Trials | None = None
 
     @cached_property
     def details(self) -> dict[str, Any]:
@@ -52,7 +54,13 @@ class Subjects:
         return self.trials_at(self.rows(subject))
 
     def trials_at(self, rows: slice | Integers | list[int]) -> Trials:
-        return np.array(self._ring[rows])
+        return np.array((self._ring if self._inputs is None else self._inputs)[rows])
+
+    def with_inputs(self, inputs: Trials) -> Self:
+        """The same subjects, with a row of `inputs` in place of each trial."""
+        changed = copy.copy(self)
+        changed._inputs = inputs
+        return changed
 
     def tested(self, track: str, fold: str, choose: Callable[[pl.DataFrame], pl.DataFrame]) -> dict[str, int]:
         """The row of each id that the fold tests. `choose` is a protocol's `tested`, and is asked once."""
@@ -67,10 +75,13 @@ class Subjects:
     def training_without(self, subject: str, label: str) -> Training:
         """Everyone else, with no copy of their trials."""
         own = self.rows(subject)
-        y, groups = (
-            np.concatenate([values[own.stop :], values[: own.start]]) for values in (self.labels[label], self.groups)
-        )
-        return self._training(ring_rows(self._ring, own.stop, len(y)), y, groups)
+
+        def others(values: NDArray[Any]) -> NDArray[Any]:
+            return np.concatenate([values[own.stop :], values[: own.start]])
+
+        y = others(self.labels[label])
+        trials = ring_rows(self._ring, own.stop, len(y)) if self._inputs is None else others(self._inputs)
+        return self._training(trials, y, others(self.groups))
 
     def _training(self, trials: Trials, labels: Integers, groups: Integers) -> Training:
         names = self.details.get("ch_names")
