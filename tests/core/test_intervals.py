@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -5,7 +6,8 @@ import pytest
 from scipy import stats
 
 from hbench.core.results import UnitConfusions
-from hbench.metrics.intervals import chance_level, estimate, jackknife, jackknife_of_mean
+from hbench.metrics.classification import MACRO_F1
+from hbench.metrics.intervals import _without_each_unit, chance_level, estimate, jackknife, jackknife_of_mean
 from hbench.metrics.paired import PairedTests
 
 
@@ -152,3 +154,11 @@ def test_each_models_range_covers_its_true_ranks(means):
         covered.append((low <= best) & (worst <= high))
     print(len(means), np.mean(covered))
     assert np.mean(covered) >= 0.94
+
+
+def test_macro_f1_from_the_margins_leaves_each_unit_out_as_the_whole_counts_do():
+    cells = np.random.default_rng(0).integers(0, (2, 12, 4, 5), (90, 4))
+    counts = [(*cell, count) for cell, count in Counter(map(tuple, cells.tolist())).items()]
+    units = UnitConfusions(names=list("abcdefghijkl"), classes=list("vwxyz"), pooled=True, counts=counts)
+    quick, plain = (list(_without_each_unit(units, m)) for m in (MACRO_F1, replace(MACRO_F1, of_margins=None)))
+    assert quick == pytest.approx(plain)

@@ -138,9 +138,17 @@ def test_errors_lead_to_the_probe_and_away_from_it(encoder):
         hbench.evaluate(encoder["model"], "demo-retrieval")
     with pytest.raises(hbench.HbenchError, match=r"encode_touch .* which Doubling does not have"):
         hbench.evaluate(hbench.probe(Doubling), "demo-touch")
+    with pytest.raises(hbench.HbenchError, match="never calls the model's own fit"):
+        hbench.evaluate("probe:classic", "demo-retrieval")
     for task in ("demo-retrieval", "demo-touch"):
         with pytest.raises(hbench.HbenchError, match="cannot run with --zero-shot"):
             hbench.evaluate("probe:spectra.py", task, zero_shot=True)
+
+
+def test_a_fitted_probe_can_be_kept():
+    fitted = hbench.fit("probe:random", "demo-touch", track="hardness")
+    images = [Image.effect_noise((8, 8), 50).convert("RGB") for _ in range(9)]
+    assert pickle.loads(pickle.dumps(fitted)).classify(images) == fitted.classify(images)
 
 
 def test_features_that_say_nothing_score_chance():

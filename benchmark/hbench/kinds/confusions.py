@@ -22,6 +22,9 @@ from hbench.metrics.classification import recalls
 from hbench.metrics.intervals import confusion_matrix
 from hbench.metrics.metric import Metric
 
+MOST_CLASSES_OF_A_MATRIX = 100
+"""In a result's details. Of more, `per_unit` alone has the counts, without the zeros."""
+
 
 class ClassDetails(TypedDict, total=False):
     """A result from an earlier release may lack any detail."""
@@ -104,8 +107,10 @@ def count_confusions(scored: pl.DataFrame, track: Track, pooled: bool) -> UnitCo
 def class_details(units: UnitConfusions) -> ClassDetails:
     matrix = confusion_matrix(units)
     per_class = zip(units.classes, recalls(matrix).tolist(), strict=True)
-    return {
+    details: ClassDetails = {
         "per_class_accuracy": {name: recall for name, recall in per_class if not np.isnan(recall)},
         "classes": units.classes,
-        "confusion_matrix": matrix.tolist(),
     }
+    if len(units.classes) <= MOST_CLASSES_OF_A_MATRIX:
+        details["confusion_matrix"] = matrix.tolist()
+    return details

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from hbench._util.errors import HbenchError
 from hbench.kinds.encoding import Encoders, Vectors
 from hbench.models.guard import Guarded
 
@@ -63,6 +64,11 @@ class Head:
     def features(
         self, keys: Sequence[Hashable], item: Callable[[int], Any], batch: int, pack: Callable[[list[Any]], Any] = list
     ) -> Vectors:
-        found = self.encoder.features(keys, item, batch, pack)
+        try:
+            found = self.encoder.features(keys, item, batch, pack)
+        except HbenchError as error:
+            if self.encoder.model.has("fit"):
+                error.add_note("probe: never calls the model's own fit. If it needs that, evaluate it without probe:.")
+            raise
         self.transductive = self.encoder.transductive
         return found

@@ -18,6 +18,8 @@ class CountMetric(Metric[Counts]):
 
     strata: Callable[[Classes], Classes] | None = None
     """If it is a mean of rates of hits, the stratum of each true class. That makes a pooled interval quick."""
+    of_margins: Callable[[Array, Array, Array], Array] | None = None
+    """Its score from each class's hits, true items and predictions, if those are enough. That is nearly as quick."""
 
 
 def recalls(counts: Counts) -> Array:
@@ -37,9 +39,16 @@ def balanced_accuracy(counts: Counts) -> Array:
 
 def macro_f1(counts: Counts) -> Array:
     """Mean F1 over the classes that occur."""
-    true, predicted = counts.sum(axis=-1), counts.sum(axis=-2)
-    f1 = 2 * np.diagonal(counts, axis1=-2, axis2=-1) / np.where(true > 0, true + predicted, np.nan)
-    return np.asarray(np.nanmean(f1, axis=-1))
+    return _macro_f1(*margins(counts))
+
+
+def margins(counts: Counts) -> Array:
+    """The hits, the true items and the predictions of each class."""
+    return np.stack([np.diagonal(counts, axis1=-2, axis2=-1), counts.sum(axis=-1), counts.sum(axis=-2)])
+
+
+def _macro_f1(hits: Array, true: Array, predicted: Array) -> Array:
+    return np.asarray(np.nanmean(2 * hits / np.where(true > 0, true + predicted, np.nan), axis=-1))
 
 
 def _best_constant(weights: Array) -> Array:
@@ -65,6 +74,7 @@ MACRO_F1 = CountMetric(
     name="macro_f1",
     label="Macro F1",
     score=macro_f1,
+    of_margins=_macro_f1,
     # The best guess draws each class as often as it occurs, and then F1 is one over the number of classes.
     chance=lambda counts: np.asarray(np.mean(1 / counts.any(axis=-1).sum(axis=-1))),
 )

@@ -4,7 +4,7 @@ The jackknife draws no random numbers, so anyone recomputes the same interval, a
 between two models, so one mechanism gives both intervals and paired tests.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ from scipy.special import stdtrit
 
 from hbench.core.results import Estimate, PerUnit, UnitConfusions, UnitScores
 from hbench.metrics.catalog import find_metric
-from hbench.metrics.classification import CountMetric, Counts
+from hbench.metrics.classification import CountMetric, Counts, margins
 from hbench.metrics.metric import Array, Metric
 
 CONFIDENCE = 0.95
@@ -124,17 +124,13 @@ def _totals(units: UnitConfusions) -> Counts:
 
 
 def _pooled_jackknife(units: UnitConfusions, metric: Metric[Any]) -> Jackknife:
-    seed, unit, true, predicted, count = np.array(units.counts).T
+    _, unit, true, predicted, count = np.array(units.counts).T
     # A unit tells of the spread only where its class has another.
     members, classes = np.unique(np.c_[unit, true], axis=0).T
     enough = len(np.unique(members[np.bincount(classes)[classes] > 1])) >= FEWEST_UNITS
     if not (isinstance(metric, CountMetric) and metric.strata):
-        totals, replicates = _totals(units), []
-        for own in np.split(np.argsort(unit, kind="stable"), np.bincount(unit).cumsum()[:-1]) if enough else ():
-            others = totals.copy()
-            others[seed[own], true[own], predicted[own]] -= count[own]
-            replicates.append(metric.score(others).mean())
-        return Jackknife(float(metric.score(totals).mean()), (_deviations(np.array(replicates)),) if enough else ())
+        levels = (_deviations(np.array(list(_without_each_unit(units, metric)))),) if enough else ()
+        return Jackknife(float(metric.score(_totals(units)).mean()), levels)
     strata = np.unique(metric.strata(true), return_inverse=True)[1]
     cells, cell = np.unique(np.c_[unit, strata], axis=0, return_inverse=True)
     unit, stratum = cells.T
@@ -150,6 +146,23 @@ def _pooled_jackknife(units: UnitConfusions, metric: Metric[Any]) -> Jackknife:
     lacking = np.maximum(1 / (effective * (effective + 1)) - np.bincount(stratum, shifts**2), 0)
     deviations = _deviations(np.bincount(unit, shifts) / len(rates))
     return Jackknife(float(rates.mean()), (deviations,), float(lacking.sum()) / len(rates) ** 2)
+
+
+def _without_each_unit(units: UnitConfusions, metric: Metric[Any]) -> Iterator[float]:
+    counts, totals = np.array(units.counts), _totals(units)
+    whole, unit = margins(totals), counts[:, 1]
+    for own in np.split(counts[np.argsort(unit, kind="stable")], np.bincount(unit).cumsum()[:-1]):
+        seed, _, true, predicted, count = own.T
+        if isinstance(metric, CountMetric) and metric.of_margins:
+            hits, trues, predictions = whole.copy()
+            np.subtract.at(hits, (seed, true), np.where(true == predicted, count, 0))
+            np.subtract.at(trues, (seed, true), count)
+            np.subtract.at(predictions, (seed, predicted), count)
+            yield metric.of_margins(hits, trues, predictions).mean()
+        else:
+            others = totals.copy()
+            others[seed, true, predicted] -= count
+            yield metric.score(others).mean()
 
 
 def _deviations(replicates: Array) -> Array:
