@@ -31,7 +31,7 @@ def test_decimal_commas_and_letter_case_give_the_same_task():
     assert (frozen().key.digest, frozen().media_digest) == (clean.key.digest, clean.media_digest)
 
 
-@pytest.mark.parametrize(("cell", "message"), [("", "is empty"), ("#DIV/0!", "'#DIV/0!'"), ("inf", "finite")])
+@pytest.mark.parametrize(("cell", "message"), [("loose", "'loose'"), ("inf", "finite")])
 def test_a_faulty_cell_is_named(cell, message):
     rows = feature_lab()
     rows[5][3] = cell

@@ -88,7 +88,7 @@ def test_names_are_not_judged_and_doubtful_columns_are_left_to_the_user():
     header[3:] = ["evoked_response", 'z "score"', "peaks", "comment"]
     write_table([header, *([*row, at * 7 % 5, "fine"] for at, row in enumerate(rows))])
     write_task(kind="eeg", table="table.csv")
-    paste_printed_line("`peaks` has whole numbers", "`comment` lacks a number")
+    paste_printed_line("`peaks` has whole numbers", "`comment` does not hold only numbers")
     assert inputs() == ["evoked_response", 'z "score"']
     write_task(kind="eeg", table="table.csv", features=["peaks"])
     assert inputs() == ["peaks"]

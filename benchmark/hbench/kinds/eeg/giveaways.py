@@ -1,5 +1,6 @@
 """Inputs that hold a label or the order of the trials, told by their values alone."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from math import lgamma, log
 from typing import Any
@@ -60,9 +61,25 @@ def by_subject(labels: pl.DataFrame) -> list[Rows]:
 
 def in_features(values: Values, labels: pl.DataFrame) -> dict[int, str]:
     """The evidence against each column that has any. A row of `labels` is a trial, in time order within a subject."""
+    needed, gaps = log(values.shape[1] / CHANCE), np.isnan(values)
+    if not gaps.any():
+        return _in_complete(values, labels, needed)
+    alike = defaultdict(list)
+    for column in np.flatnonzero(~gaps.all(axis=0)).tolist():
+        alike[gaps[:, column].tobytes()].append(column)
+    found: dict[int, str] = {}
+    for columns in alike.values():
+        present = ~gaps[:, columns[0]]
+        among = _in_complete(values[:, columns][present], labels.filter(present), needed)
+        found |= {columns[at]: why for at, why in among.items()}
+        if not present.all() and (coded := _codes(present[:, None], labels, needed)):
+            found |= dict.fromkeys(columns, f"{coded[0]}, by being missing or not")
+    return found
+
+
+def _in_complete(values: Values, labels: pl.DataFrame, needed: float) -> dict[int, str]:
     subjects = by_subject(labels)
     found: dict[int, str] = {}
-    needed = log(values.shape[1] / CHANCE)
     for label, names, classes in _labels(labels):
         for scope, groups in (("over all subjects", [np.arange(len(values))]), ("within subjects", subjects)):
             for code, name in enumerate(names):
@@ -76,7 +93,7 @@ def in_features(values: Values, labels: pl.DataFrame) -> dict[int, str]:
                     if column not in found:
                         example = _example(values[:, column], members, groups, labels)
                         found[column] = f"gives `{label}` away: {scope}, it sets {name!r} apart; {example}"
-    return _counters(values, subjects, needed) | _codes(values, labels) | found
+    return _counters(values, subjects, needed) | _codes(values, labels, needed) | found
 
 
 def _probe(trials: Values) -> tuple[Values, NDArray[np.bool_]]:
@@ -96,7 +113,7 @@ def _in_channels(probes: list[tuple[Values, NDArray[np.bool_]]], labels: pl.Data
         channel: f"moves in steps in {stepped[channel]} of {len(probes)} subjects, as a trigger does and no EEG"
         for channel in np.flatnonzero(2 * stepped > len(probes)).tolist()
     }
-    return triggers | _codes(np.concatenate([values for values, _ in probes]), labels)
+    return triggers | _codes(np.concatenate([values for values, _ in probes]), labels, log(len(stepped) / CHANCE))
 
 
 def described(found: Mapping[int, str], names: list[str]) -> Iterator[str]:
@@ -169,11 +186,10 @@ def _levels(column: Values) -> Rows | None:
     return None
 
 
-def _codes(values: Values, labels: pl.DataFrame) -> dict[int, str]:
+def _codes(values: Values, labels: pl.DataFrame, needed: float) -> dict[int, str]:
     """Columns whose few levels each stand for one class, in any order and with a few slips."""
     subjects = by_subject(labels)
     found: dict[int, str] = {}
-    needed = log(values.shape[1] / CHANCE)
     for label, names, classes in _labels(labels):
         varies = any(_is_mixed(classes[rows]) for rows in subjects)
         for scope, groups in (("over all subjects", [np.arange(len(values))]), ("within subjects", subjects)):

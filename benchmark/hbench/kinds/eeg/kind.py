@@ -24,6 +24,7 @@ from hbench.kinds.eeg.calibrated import Calibrated
 from hbench.kinds.eeg.flat import Flattened, takes_only_tables
 from hbench.kinds.eeg.protocol import CrossSubject, EegDetails
 from hbench.kinds.eeg.ring import RING, write_ring
+from hbench.kinds.eeg.within_subject import WithinSubject
 from hbench.kinds.kind import Kind
 from hbench.kinds.reading.dataset import Reader
 from hbench.metrics.classification import ACCURACY, BALANCED_ACCURACY, MACRO_F1
@@ -46,7 +47,7 @@ class Eeg(Kind):
     probes = "transform"
     columns = ("id", "prediction")
     metrics = (BALANCED_ACCURACY, ACCURACY, MACRO_F1, ROC_AUC)
-    protocols = (CrossSubject, Calibrated)
+    protocols = (CrossSubject, Calibrated, WithinSubject)
     folder = Path(__file__).parent
     media_checks = "repeated trials, and inputs that give a label away"
 

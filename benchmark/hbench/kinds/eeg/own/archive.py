@@ -42,7 +42,7 @@ class Archive:
                 ".fif file for each subject."
             )
         self.saved = {member.filename.removesuffix(".npy").strip().lower(): member for member in members}
-        self.names = their_names(renamed, ["X", "subject", "ps", "sr", "ch_names", "sfreq"])
+        self.names = their_names(renamed, ["X", "subject", "ps", "sr", "ch_names", "sfreq"], ["subject", "ps"])
         self.members = {name for name, theirs in self.names.items() if theirs in self.saved or name in renamed}
 
     def read(self, name: str, how: Callable[[IO[bytes], str, int], T]) -> T:

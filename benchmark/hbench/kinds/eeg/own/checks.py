@@ -11,7 +11,8 @@ from hbench._util.errors import HbenchError, some_of, unknown_name
 from hbench.kinds.eeg import giveaways
 from hbench.kinds.eeg.duplicates import Copy, find_copies
 from hbench.kinds.eeg.own import scales
-from hbench.kinds.eeg.own.inputs import line
+from hbench.kinds.eeg.own.lines import line
+from hbench.kinds.eeg.own.overlap import overlap_in
 from hbench.kinds.eeg.own.spec import EegSpec
 from hbench.kinds.eeg.own.trials import Trials
 from hbench.kinds.reading.labels import WHERE
@@ -25,17 +26,21 @@ def check_trials(
     labels: pl.DataFrame,
     subjects: Iterable[tuple[str, NDArray[np.float32]]],
     notes: list[str],
-) -> None:
-    """`labels` has the subjects one after another, as `subjects` gives them."""
-    screen, sizes = giveaways.Screen(), {}
+) -> dict[str, int]:
+    """Returns what the protocols must know. `labels` has the subjects one after another, as `subjects` gives them."""
+    screen, sizes, overlaps, gaps = giveaways.Screen(), {}, [spec.overlap], []
 
     def measured() -> Iterator[tuple[str, NDArray[np.float32]]]:
         for subject, values in screen.watch(subjects):
             sizes[subject] = scales.sizes_of(values)
+            overlaps.append(overlap_in(values) if trials.overlap is None else trials.overlap)
+            if values.ndim == 2:
+                gaps.append(np.isnan(values).sum(axis=0))
             yield subject, values
 
     copies = find_copies(measured())
     names = screen.names(trials.details)
+    missing = _count_missing(np.sum(gaps, axis=0), names, len(labels), notes) if gaps else 0
     _check_copies(spec, copies, dict(labels.group_by("subject").agg(WHERE).iter_rows()), notes)
     _check_inputs(spec, trials, screen.found(labels), names)
     odd = scales.odd_features(sizes, names) if trials.inputs == "features" else scales.odd_waveforms(sizes)
@@ -47,6 +52,19 @@ def check_trials(
                 'set scales = "allow".'
             )
         notes.append(found)
+    if overlap := max(overlaps):
+        notes.append(f"A trial overlaps up to {overlap:,} later ones. Folds within a subject keep them apart.")
+    return {name: count for name, count in (("overlap", overlap), ("missing_values", missing)) if count}
+
+
+def _count_missing(gaps: NDArray[np.intp], names: list[str], trials: int, notes: list[str]) -> int:
+    counts = {name: int(count) for name, count in zip(names, gaps, strict=True) if count}
+    if empty := [name for name, count in counts.items() if count == trials]:
+        raise HbenchError(f"No trial has a value for {some_of(empty)}. Leave that out of `features`.")
+    if counts:
+        named = some_of(f"{count:,} of `{name}`" for name, count in counts.items())
+        notes.append(f"Values are missing, and reach a model as NaN: {named}.")
+    return sum(counts.values())
 
 
 def _check_copies(spec: EegSpec, copies: list[Copy], places: Mapping[str, list[str]], notes: list[str]) -> None:

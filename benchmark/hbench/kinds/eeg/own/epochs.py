@@ -1,10 +1,10 @@
 """One file of epochs, MNE's .fif or EEGLAB's .set, read by MNE."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,12 @@ from hbench._util.extras import needs_extra
 from hbench._util.progress import with_progress
 from hbench.formats.tables import as_text
 
+T = TypeVar("T")
 MICROVOLTS = 1e6
+
+
+class UnreadableError(HbenchError):
+    """MNE cannot read a file as what it was taken for."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,13 @@ class EpochsFile:
     metadata: dict[str, list[str | None]]
     """By column, in lower case."""
 
-    def microvolts(self, channels: list[str]) -> NDArray[np.float64]:
+    def place(self, number: int) -> str:
+        return f"{self.name} epoch {number + 1}"
+
+    def usable(self) -> list[int]:
+        return list(range(len(self.events)))
+
+    def microvolts(self, channels: list[str]) -> NDArray[Any]:
         with _opened(self.path, self.name) as epochs:
             values: NDArray[np.float64] = epochs.get_data([epochs.ch_names.index(name) for name in channels])
             if len(values) != len(self.events):
@@ -44,13 +55,13 @@ class EpochsFile:
             return values
 
 
-def describe_all(paths: Mapping[str, Path]) -> list[EpochsFile]:
+def describe_all(paths: Mapping[str, Path], describe: Callable[[Path, str], T]) -> list[T]:
     """A .set is first opened in another process, because a damaged one can crash SciPy's reader."""
     from loky import BrokenProcessPool, ProcessPoolExecutor
 
     files = []
     with ProcessPoolExecutor(1, env={"PYTHONFAULTHANDLER": ""}) as pool:
-        for name, path in with_progress(paths.items(), "Reading epochs"):
+        for name, path in with_progress(paths.items(), "Reading files"):
             try:
                 files.append(pool.submit(describe, path, name).result() if _is_eeglab(path) else describe(path, name))
             except BrokenProcessPool:
@@ -58,7 +69,7 @@ def describe_all(paths: Mapping[str, Path]) -> list[EpochsFile]:
     return files
 
 
-def metadata_column(files: list[EpochsFile], column: str, required: bool) -> list[str | None]:
+def metadata_column(files: Sequence[EpochsFile], column: str, required: bool) -> list[str | None]:
     """Of all the files' epochs. Empty if no file has it."""
     lacking = [file.name for file in files if column not in file.metadata]
     if lacking and (required or len(lacking) < len(files)):
@@ -110,13 +121,19 @@ def _locking_events(path: Path, joined: list[tuple[str, ...]], sfreq: float) -> 
 
 @contextmanager
 def _opened(path: Path, name: str) -> Iterator[Any]:
+    with reading(name, "epochs", "A .set needs its .fdt beside it. Save it again, or move it away.") as mne:
+        yield mne.read_epochs_eeglab(path) if _is_eeglab(path) else mne.read_epochs(path, preload=False)
+
+
+@contextmanager
+def reading(name: str, what: str, remedy: str) -> Iterator[Any]:
+    """Gives MNE, made quiet, and explains its errors."""
     with needs_extra("eeg", f"Reading {name}"):
         import mne
     try:
         with mne.use_log_level("error"), np.errstate(all="ignore"):
-            yield mne.read_epochs_eeglab(path) if _is_eeglab(path) else mne.read_epochs(path, preload=False)
+            yield mne
+    except HbenchError:
+        raise
     except Exception as error:  # MNE's readers raise whatever a damaged file leads them to.
-        raise HbenchError(
-            f"{name} cannot be read as epochs ({type(error).__name__}: {error}). A continuous recording must be cut "
-            "into epochs first, and a .set needs its .fdt beside it."
-        ) from None
+        raise UnreadableError(f"{name} cannot be read as {what} ({type(error).__name__}: {error}). {remedy}") from None

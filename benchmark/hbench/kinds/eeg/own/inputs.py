@@ -1,6 +1,5 @@
 """The user states which inputs reach a model. These errors print the line that does so."""
 
-import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -16,9 +15,10 @@ from hbench._util.documents import read_document
 from hbench._util.errors import HbenchError, some_of
 from hbench.core.manifest import Manifest
 from hbench.kinds.eeg.giveaways import by_subject, in_features
+from hbench.kinds.eeg.own.classes import classes_by_label, classified
+from hbench.kinds.eeg.own.lines import line
 from hbench.kinds.eeg.own.spec import EegSpec
-from hbench.kinds.eeg.own.trials import LABELS
-from hbench.kinds.reading.labels import classes_of, one_spelling, require_filled
+from hbench.kinds.eeg.own.trials import SOURCE
 
 Digest = Callable[[list[str]], str]
 """The media's digest with these inputs."""
@@ -26,10 +26,6 @@ Digest = Callable[[list[str]], str]
 LEFT_OUT = "Not given to the model: "
 SCALE_POINTS = 11
 LISTS_TRIED = 200
-
-
-def line(key: str, value: str | list[str]) -> str:
-    return f"{key} = {json.dumps(value, ensure_ascii=False)}"
 
 
 def ask_for_features(
@@ -44,11 +40,10 @@ def ask_for_features(
     """`values` has the columns `numeric`, which are among `names`."""
     start = f"{spec.table} needs `features`, the columns that a model gets."
     if not numeric:
-        return HbenchError(f"{start} Beside the labels, none has a number in every row: {some_of(names) or 'none'}.")
-    require_filled(labels, LABELS)
-    labels = one_spelling(one_spelling(labels, ["subject"], []), ["ps", "sr"], [])
-    for label in (name for name in ("ps", "sr") if name in labels.columns):
-        classes_of(labels, label)  # Refuses a measurement, each of whose values would be searched for as a class.
+        return HbenchError(f"{start} Beside the labels, none holds only numbers: {some_of(names) or 'none'}.")
+    labels = classified(spec, labels, [])
+    classes_by_label(spec, labels)  # Refuses a measurement, each of whose values would be searched for as a class.
+    values = values[labels[SOURCE].to_numpy()]
     with np.errstate(all="ignore"):
         refused = {numeric[column]: why for column, why in in_features(values, labels).items()}
     subjects = by_subject(labels)
@@ -62,7 +57,7 @@ def ask_for_features(
     offered = likely or [name for name in numeric if name not in refused]
     reasons = doubts | refused
     left_out = "".join(
-        f"\n  `{name}` {reasons.get(name, 'lacks a number in some row')}" for name in names if name not in offered
+        f"\n  `{name}` {reasons.get(name, 'does not hold only numbers')}" for name in names if name not in offered
     )
     if not offered:
         return HbenchError(f"{start} None is fit to be one:{left_out}\nAdd columns that are computed from the EEG.")
@@ -89,7 +84,9 @@ def require_pinned_channels(
 
 def _doubt(column: NDArray[Any], subjects: list[NDArray[np.intp]]) -> str | None:
     """Why a column is not offered. The user may still list it."""
-    if (column == column.round()).all():
+    if (present := column[~np.isnan(column)]).size == 0:
+        return "is empty"
+    if (present == present.round()).all():
         return "has whole numbers, as a rating, a code or a counter does; add it if it is EEG"
     if all(len(np.unique(column[rows])) <= min(SCALE_POINTS, len(rows) // 2) for rows in subjects):
         return "has few levels in each subject, as a rating or a setting does; add it if it is EEG"

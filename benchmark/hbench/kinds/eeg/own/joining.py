@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from pathlib import Path, PurePosixPath
@@ -11,7 +12,7 @@ import polars as pl
 from hbench._util.errors import HbenchError, some_of
 from hbench.formats.tables import ROW
 from hbench.kinds.eeg.own.epochs import EpochsFile
-from hbench.kinds.eeg.own.inputs import line
+from hbench.kinds.eeg.own.lines import line
 from hbench.kinds.eeg.own.subjects import entity, plain
 from hbench.kinds.eeg.own.trials import LABELS, SOURCE
 from hbench.kinds.reading.labels import WHERE, folded, require_filled
@@ -34,11 +35,11 @@ class Epoch:
 
 
 def labels_from_table(
-    files: list[EpochsFile], frame: pl.DataFrame, path: Path, renamed: dict[str, str], notes: list[str]
+    files: Sequence[EpochsFile], frame: pl.DataFrame, path: Path, renamed: dict[str, str], notes: list[str]
 ) -> pl.DataFrame:
     """`frame` has each epoch's subject, and gains its labels. A subject's files come in the table's order."""
     table = read_rows(path, renamed, ["subject", "ps"], ["sr", "file", "epoch", "trial", *ENTITIES])
-    require_filled(table, LABELS)
+    require_filled(table, ["subject"])
     require_filled(frame, ["subject"])
     places = ((file, number) for file in files for number in range(len(file.events)))
     epochs = [Epoch(source, *place) for source, place in enumerate(places)]
@@ -50,6 +51,7 @@ def labels_from_table(
         notes.append(f"No epoch is left for {some_of(table[WHERE].gather(unused), 3)}.")
     rows = [row_of[epoch.source] for epoch in epochs]
     joined = frame.hstack(table.select(name for name in ("ps", "sr") if name in table.columns)[rows])
+    joined = joined.with_columns(pl.format("{} ({})", WHERE, table[WHERE].gather(rows)).alias(WHERE))
     joined = joined.with_columns(row=pl.Series(rows), file=pl.Series([epoch.file.name for epoch in epochs]))
     # A table that mixes a subject's files, as a sorted one does, says nothing about their order in time.
     unmixed = pl.col("file").sort_by("row").rle_id().max() + 1 == pl.col("file").n_unique()
@@ -58,7 +60,7 @@ def labels_from_table(
     return joined.sort(order).drop("row", "file", "unmixed")
 
 
-def _shared_columns(table: pl.DataFrame, files: list[EpochsFile], renamed: dict[str, str]) -> dict[str, str]:
+def _shared_columns(table: pl.DataFrame, files: Sequence[EpochsFile], renamed: dict[str, str]) -> dict[str, str]:
     """The metadata's name for each column that it has too. Measurements may be rounded, so they name no epoch."""
     names = {name: renamed.get(name, name).strip().lower() for name in table.columns if name not in LABELS}
     return {
@@ -72,7 +74,7 @@ def _shared_columns(table: pl.DataFrame, files: list[EpochsFile], renamed: dict[
 
 
 def _groups(
-    table: pl.DataFrame, files: list[EpochsFile], epochs: list[Epoch], subjects: list[str]
+    table: pl.DataFrame, files: Sequence[EpochsFile], epochs: list[Epoch], subjects: list[str]
 ) -> dict[str, tuple[list[Epoch], list[int]]]:
     """Epochs and rows by subject, and by every column that names a file or a part of a file's name."""
     recorded = {"subject": [plain(subject, "sub") for subject in subjects]}
@@ -115,7 +117,7 @@ def _file_named(typed: str, names: set[str]) -> str:
     """The one file that this names, with or without its folders and its extension."""
 
     def ending(name: str) -> str:
-        return re.sub(r"\.(fif|fif\.gz|set)$", "", f"/{PurePosixPath(folded(name).replace(chr(92), '/'))}")
+        return re.sub(r"\.(fif|fif\.gz|set|vhdr|edf|bdf)$", "", f"/{PurePosixPath(folded(name).replace(chr(92), '/'))}")
 
     found = [name for name in names if ending(name).endswith(ending(typed)) or ending(typed).endswith(ending(name))]
     return found[0] if len(found) == 1 else typed
@@ -175,7 +177,7 @@ class Join:
             at = matched.index(False)
             values = ", ".join(f"{name} {value!r}" for name, value in zip(self.shared, keys[at], strict=True))
             raise HbenchError(
-                f"By its metadata, {epochs[at].file.name} epoch {epochs[at].number + 1} has {values}, and in "
+                f"By its metadata, {epochs[at].file.place(epochs[at].number)} has {values}, and in "
                 f"{self.name} {fault}. Correct the table, or rename a column that means something else there."
             )
 
@@ -210,7 +212,7 @@ class Join:
     def _check_events(self, cells: pl.DataFrame, epochs: list[Epoch]) -> None:
         """Where the events can be told to be the classes, they show whether the rows are in the epochs' order."""
         events = [folded("/".join(epoch.file.events[epoch.number])) for epoch in epochs]
-        classes = [folded(name) for name in cells["ps"]]
+        classes = [folded(name or "") for name in cells["ps"]]
         same_counts = sorted(Counter(events).values()) == sorted(Counter(classes).values())
         if same_counts and _runs(classes) == len(set(classes)) < _runs(events):
             raise HbenchError(
@@ -220,7 +222,7 @@ class Join:
         if set(events) == set(classes) and events != classes:
             at = next(at for at, event in enumerate(events) if event != classes[at])
             raise HbenchError(
-                f"{cells[WHERE][at]} says {classes[at]!r}, and the event of {epochs[at].file.name} epoch "
-                f"{epochs[at].number + 1} is {events[at]!r}. Put the rows in the epochs' order, or number them in a "
-                "column `epoch`."
+                f"{cells[WHERE][at]} says {classes[at]!r}, and the event of "
+                f"{epochs[at].file.place(epochs[at].number)} is {events[at]!r}. Put the rows in the epochs' order, or "
+                "number them in a column `epoch`."
             )

@@ -1,6 +1,7 @@
 """Trials from files of epochs, labelled by their metadata, their events, or a table."""
 
 import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from hbench._util.errors import HbenchError, some_of
-from hbench.kinds.eeg.own.epochs import EpochsFile, describe_all, metadata_column
+from hbench.kinds.eeg.own.epochs import EpochsFile, describe, describe_all, metadata_column
 from hbench.kinds.eeg.own.inputs import LEFT_OUT, require_pinned_channels
 from hbench.kinds.eeg.own.joining import labels_from_table
 from hbench.kinds.eeg.own.spec import EegSpec
@@ -36,7 +37,7 @@ def recording_files(spec: EegSpec, root: Path) -> tuple[dict[str, Path], dict[st
         # Beside files that are named as epochs, the others are the continuous recordings that they came from.
         main = [file for file in main if NAMED_AS_EPOCHS.search(file.name)] or main
         if not main:
-            raise HbenchError(f"{folder} has no .fif or .set file. For an .npz or a table of features, use `table`.")
+            return {}, {}
     else:
         main = [named_path(root, "table", spec.table)]
         folder, stem = main[0].parent, re.split(r"_split-|\.", main[0].name)[0]
@@ -49,24 +50,38 @@ def recording_files(spec: EegSpec, root: Path) -> tuple[dict[str, Path], dict[st
 
 def read_recordings(spec: EegSpec, root: Path) -> Trials:
     paths, parts = recording_files(spec, root)
-    files = describe_all(paths)
+    files = describe_all(paths, describe)
     notes: list[str] = []
-    channels = _channels(spec, files, notes)
+    channels = shared_channels(spec, files, notes)
 
     def digest_of(kept: list[str]) -> str:
         return digest_of_named(paths | parts, kept)
 
     if not (spec.channels or spec.features):
         require_pinned_channels(spec, root, list(_channel_types(files)), channels, digest_of)
-    places = [f"{file.name} epoch {number + 1}" for file in files for number in range(len(file.events))]
+    return trials_in(spec, root, files, channels, lambda: digest_of(channels), notes)
+
+
+def trials_in(
+    spec: EegSpec,
+    root: Path,
+    files: Sequence[EpochsFile],
+    channels: list[str],
+    digest: Callable[[], str],
+    notes: list[str],
+) -> Trials:
+    places = [file.place(number) for file in files for number in range(len(file.events))]
     epochs = pl.DataFrame([subjects_of(spec, files, notes), pl.Series(WHERE, places, pl.String)]).with_row_index(SOURCE)
     if spec.folder and spec.table:
         labels = labels_from_table(files, epochs, named_path(root, "table", spec.table), spec.columns, notes)
     else:
         labels = _labels_from_files(files, epochs, spec.columns, notes)
-    order = labels[SOURCE].to_list()
     sources = np.repeat(np.arange(len(files)), [len(file.events) for file in files])
     starts = sources.searchsorted(np.arange(len(files)))
+    # Only now, because a table of labels has a row for a trial that cannot be used too.
+    usable = [int(start) + number for start, file in zip(starts, files, strict=True) for number in file.usable()]
+    labels = labels.filter(pl.col(SOURCE).is_in(usable))
+    order = labels[SOURCE].to_list()
     latest: dict[int, NDArray[np.float32]] = {}
 
     def trial(row: int) -> NDArray[np.float32]:
@@ -78,14 +93,14 @@ def read_recordings(spec: EegSpec, root: Path) -> Trials:
     return Trials(
         labels.drop(SOURCE),
         lambda rows: np.stack([trial(order[row]) for row in rows]),
-        lambda: digest_of(channels),
+        digest,
         "waveforms",
         {"sfreq": files[0].sfreq, "ch_names": channels},
         notes,
     )
 
 
-def _channels(spec: EegSpec, files: list[EpochsFile], notes: list[str]) -> list[str]:
+def shared_channels(spec: EegSpec, files: Sequence[EpochsFile], notes: list[str]) -> list[str]:
     """In the first file's order. All files must have them, over the same stretch of time."""
     first, types = files[0], _channel_types(files)
     reasons = {name: f"marked bad in {file.name}" for file in reversed(files) for name in file.bad}
@@ -101,7 +116,8 @@ def _channels(spec: EegSpec, files: list[EpochsFile], notes: list[str]) -> list[
     if not (channels := [name for name in names if name not in reasons]):
         raise HbenchError(f"No channel is left for the model: {explained}. Repair them, or name them in `channels`.")
     if explained:
-        notes.append(f"{LEFT_OUT}{explained}. Name the inputs in `channels` in task.toml to choose otherwise.")
+        rebuild = ", or see `interpolate`" if spec.is_continuous and any(file.bad for file in files) else ""
+        notes.append(f"{LEFT_OUT}{explained}. Name the inputs in `channels` in task.toml to choose otherwise{rebuild}.")
     for file in files:
         if lacking := [name for name in channels if name not in file.channel_types]:
             raise HbenchError(
@@ -118,16 +134,16 @@ def _stretch(file: EpochsFile) -> str:
     return f"{file.samples} samples at {file.sfreq:g} Hz from {round(file.start, 4) + 0:g} s"
 
 
-def _channel_types(files: list[EpochsFile]) -> dict[str, str]:
+def _channel_types(files: Sequence[EpochsFile]) -> dict[str, str]:
     """A channel is EEG only if no file says otherwise."""
     types = {name: kind for file in files for name, kind in file.channel_types.items()}
     return types | {name: kind for file in files for name, kind in file.channel_types.items() if kind != "eeg"}
 
 
 def _labels_from_files(
-    files: list[EpochsFile], labels: pl.DataFrame, renamed: dict[str, str], notes: list[str]
+    files: Sequence[EpochsFile], labels: pl.DataFrame, renamed: dict[str, str], notes: list[str]
 ) -> pl.DataFrame:
-    for label, column in their_names(renamed, LABELS).items():
+    for label, column in their_names(renamed, LABELS, ["subject", "ps"]).items():
         if label != "subject" and (cells := metadata_column(files, column, label in renamed)):
             labels = labels.with_columns(pl.Series(label, cells, pl.String))
     if "ps" not in labels.columns:

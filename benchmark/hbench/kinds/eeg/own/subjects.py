@@ -1,14 +1,14 @@
 """Whose epochs a file holds: by a stated pattern, its metadata, or its BIDS name."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from os.path import commonprefix
 
 import polars as pl
 
 from hbench._util.errors import HbenchError, some_of
 from hbench.kinds.eeg.own.epochs import EpochsFile, metadata_column
-from hbench.kinds.eeg.own.inputs import line
+from hbench.kinds.eeg.own.lines import line
 from hbench.kinds.eeg.own.spec import EegSpec
 from hbench.kinds.reading.labels import folded
 
@@ -16,7 +16,7 @@ SUBJECT = "{subject}"
 MOST_STARS = 5
 
 
-def subjects_of(spec: EegSpec, files: list[EpochsFile], notes: list[str]) -> pl.Series:
+def subjects_of(spec: EegSpec, files: Sequence[EpochsFile], notes: list[str]) -> pl.Series:
     """Of each epoch."""
     if not spec.subject_pattern:
         column = spec.columns.get("subject", "subject").strip().lower()

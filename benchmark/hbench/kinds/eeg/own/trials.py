@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 LABELS = ("subject", "ps", "sr")
 SOURCE = "__source__"
-"""The column that counts the epochs of all files, in the order of the files."""
+"""The column that counts the trials as they were read, before any was moved or left out."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,8 @@ class Trials:
     inputs: Literal["waveforms", "features"]
     details: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    overlap: int | None = None
+    """With how many later trials one shares samples, where their times are known."""
 
 
 def as_float32(values: NDArray[Any]) -> NDArray[np.float32]:

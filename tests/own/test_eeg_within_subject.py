@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from hypothesis import given, strategies as st
+
+import hbench
+from hbench.kinds import find_kind
+from hbench.kinds.eeg.own.overlap import overlap_in
+from hbench.kinds.eeg.subjects import Subjects
+from own.labs import frozen, write_task
+
+TRACK = "ps-within-subject"
+
+
+def save(trials, labels, subjects=3, **keys):
+    subject = np.arange(len(trials)) * subjects // len(trials)
+    np.savez("eeg.npz", X=trials, subject=subject, ps=labels)
+    write_task(kind="eeg", table="eeg.npz", **keys)
+
+
+def windows(seed, count, length, hop):
+    signal = np.random.RandomState(seed).randn(3, count * hop + length).astype(np.float32)
+    return np.stack([signal[:, start : start + length] for start in hop * np.arange(count)])
+
+
+def folds():
+    """Each fold's training set and tested trials."""
+    data = frozen()
+    protocol, subjects = find_kind("eeg").tracks(data.key.manifest)[TRACK], Subjects(data)
+    for fold in protocol.folds(data.key):
+        yield protocol.training_set(subjects, fold), list(subjects.tested(TRACK, fold, protocol.tested).values())
+
+
+def test_a_code_that_differs_between_subjects_is_learnt_only_within_them():
+    random = np.random.RandomState(0)
+    labels = random.randint(2, size=240)
+    features = random.randn(240, 6)
+    features[np.arange(240), np.arange(240) // 40] += 3 * labels - 1.5
+    save(features, labels, subjects=6)
+    across, within = hbench.evaluate("classic", "task.toml", tracks=["ps", "within-subject"]).results
+    assert (within.track, within.units, within.items, within.above_chance) == (TRACK, 6, 240, True)
+    assert across.metrics["balanced_accuracy"].value < 0.65 < 0.85 < within.metrics["balanced_accuracy"].value
+
+
+def test_folds_are_unbroken_and_share_no_sample_with_their_training():
+    trials = np.concatenate([windows(seed, 50, 64, 20) for seed in range(3)])
+    save(trials, np.arange(150) % 2)
+    tested = []
+    for training, rows in folds():
+        own = trials[rows[0] // 50 * 50 :][:50]
+        assert np.isin(training["X"], own).all() and not np.isin(training["X"], trials[rows]).any()
+        assert len(training["y"]) >= 32 and len(set(training["groups"])) >= 6
+        tested += rows
+    assert tested == list(range(150))
+
+
+def test_the_overlap_of_features_is_stated():
+    save(np.random.RandomState(0).randn(150, 3), np.arange(150) % 2, overlap=4)
+    assert [len(training["y"]) for training, _ in folds()][:5] == [35, 30, 30, 30, 35]
+
+
+@given(st.integers(16, 200), st.integers(1, 250), st.integers(0, 99))
+def test_overlap_is_found_under_a_gain_and_a_baseline(length, hop, seed):
+    trials = windows(seed, 12, length, hop)
+    scaled = (trials - trials.mean(axis=2, keepdims=True)) / trials.std(axis=2, keepdims=True)
+    true = min((length - 1) // hop, 11)
+    assert overlap_in(scaled) == true or (overlap_in(scaled), true) == (0, 1)  # The gap of one trial covers that.
+
+
+def test_a_subject_without_a_class_to_train_on_is_left_out(capfd):
+    labels = np.r_[np.arange(40) % 2, np.arange(20) < 3]
+    save(np.random.RandomState(0).randn(60, 3), labels)
+    [result] = hbench.evaluate("classic", "task.toml", tracks=TRACK).results
+    assert result.per_unit.names == ["0", "1"]
+    assert "leaves out 1 of 3 subjects: 2 (a fold would train on 0 of '1')" in " ".join(capfd.readouterr().err.split())
+
+
+def test_too_few_trials_are_refused_before_a_model_runs():
+    class Untouched:
+        def fit(self, X, y):
+            raise AssertionError
+
+        predict = fit
+
+    save(np.random.RandomState(0).randn(12, 3), np.arange(12) % 2)
+    with pytest.raises(hbench.HbenchError, match="needs a subject with 2 trials of every class"):
+        hbench.evaluate(Untouched, "task.toml", tracks=["ps", TRACK])
