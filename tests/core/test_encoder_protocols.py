@@ -134,6 +134,16 @@ def test_dependence_on_the_batch_is_marked_and_mere_randomness_is_not(task):
     assert not hbench.evaluate(Noisy, task).results[0].transductive
 
 
+def test_a_model_that_edits_its_samples_in_place_is_not_marked():
+    class Editing(RandomEncoder):
+        def encode_vibration(self, signals):
+            for signal in signals:
+                signal.samples[:] += 1
+            return [signal.samples[:32] - 1 for signal in signals]
+
+    assert not hbench.evaluate(Editing, "demo-retrieval", tracks="all").results[0].transductive
+
+
 def test_any_float_type_and_any_scale_give_the_same_ranking():
     import torch
 

@@ -130,6 +130,18 @@ def test_a_small_feature_that_depends_on_the_batch_is_marked(encoder, task):
         list(check_model(hbench.probe(Centring), {}, None))
 
 
+def test_padding_is_found_where_only_one_late_signal_is_shorter():
+    class Padding:
+        def encode_vibration(self, signals):
+            longest = max(len(signal.samples) for signal in signals)
+            return [[signal.samples.sum() / longest] for signal in signals]
+
+    signals = [hbench.Signal.of(np.full(5 if number == 40 else 10, number), 1000) for number in range(64)]
+    head = Head(FrozenEncoder(Guarded(Padding()), "encode_vibration"))
+    head.features(range(64), signals.__getitem__, 32)
+    assert head.transductive
+
+
 def test_errors_lead_to_the_probe_and_away_from_it(encoder):
     for tasks in ((), "demo-touch"):
         with pytest.raises(hbench.HbenchError, match="evaluate probe:spectra"):

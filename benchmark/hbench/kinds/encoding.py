@@ -3,6 +3,7 @@
 import operator
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from functools import partial
 from typing import Any, TypeVar
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from hbench._util.errors import ModelError
 from hbench._util.progress import with_progress
+from hbench.core.inputs import Signal
 from hbench.models.guard import Guarded
 from hbench.models.seeding import Generators
 
@@ -56,9 +58,12 @@ class Encoders:
         self, method: str, batches: Batches, total: int, pack: Callable[[list[Any]], Any] = list
     ) -> Iterator[Vectors]:
         """As the model gives them. `pack` makes the method's argument of a batch's items."""
+        awaits_padding = self._standardised
         for number, (names, items) in enumerate(with_progress(batches, method, total)):
+            is_padded = awaits_padding and bool(_smallest(items))
+            awaits_padding &= not is_padded
             encode = partial(self._encode, method, names, pack)
-            yield self._probed(method, encode, items) if number == 0 else encode(items)
+            yield self._probed(method, encode, items) if number == 0 or is_padded else encode(items)
 
     def probed_answers(self, method: str, answer: Callable[[list[Any]], Answers], items: list[Any]) -> Answers:
         """Classes by track, from a model that gives no vectors. Items that got one answer then come again, alone."""
@@ -124,7 +129,7 @@ class Encoders:
         return vectors
 
     def _probed(self, method: str, compute: Callable[[list[Any]], Vectors], items: list[Any]) -> Vectors:
-        """A row for each item. The first and the last are then given again, alone."""
+        """A row for each item. The smallest, the first and the last are then given again, alone."""
 
         def rows(order: slice) -> Vectors:
             return compute(copies(items[order]))
@@ -138,7 +143,7 @@ class Encoders:
             return not (differ(first, second) or (self._standardised and _a_feature_moved(second, first, ALL)))
 
         together, is_guessing = unless_random(method, rows, same)
-        for one in _ends(len(items)) if not self.transductive else ():
+        for one in _smallest(items) + _ends(len(items)) if not self.transductive else ():
             alone = rows(one)
             # One that does not repeat itself remembers earlier items, or has a generator of its own.
             if (self._standardised and _a_feature_moved(alone, together, one)) or (
@@ -208,7 +213,26 @@ def _a_feature_moved(alone: Vectors, together: Vectors, one: slice) -> bool:
 
 def copies(items: list[Any]) -> list[Any]:
     """A model may edit what it gets."""
-    return [item.copy() if hasattr(item, "copy") else item for item in items]
+    return [unshared(item) if isinstance(item, Signal) else copy(item) for item in items]
+
+
+def unshared(signal: Signal) -> Signal:
+    """The same signal. Samples that are first decoded through it are its own, and are let go with it."""
+    twin = Signal.__new__(Signal)
+    vars(twin).update(vars(signal))
+    return twin
+
+
+def _smallest(items: list[Any]) -> list[slice]:
+    """The item that padding would change most, if they differ in size."""
+    sizes = list(map(_size, items))
+    return [slice(place := sizes.index(min(sizes)), place + 1)] if len(set(sizes)) > 1 else []
+
+
+def _size(item: Any) -> Any:
+    if isinstance(item, Signal):
+        return len(unshared(item).samples)
+    return len(item) if isinstance(item, str) else np.prod(item.size)
 
 
 def as_floats(output: Any, method: str) -> Vectors:

@@ -8,10 +8,10 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from hbench.core.inputs import Signal, VibrationPair
-from hbench.kinds.encoding import Vectors
+from hbench.kinds.encoding import Vectors, unshared
 from hbench.kinds.frozen import Head
 from hbench.kinds.heads import Standardiser, inner_folds
-from hbench.kinds.retrieval.signals import SIGNAL_BATCH, unshared
+from hbench.kinds.retrieval.signals import SIGNAL_BATCH
 
 PENALTIES = np.logspace(4, -2, 13)
 MOST_WORDS = 4_000

@@ -31,12 +31,5 @@ def pairs_of(media: MediaTable, captions: pl.DataFrame) -> list[VibrationPair]:
     ]
 
 
-def unshared(signal: Signal) -> Signal:
-    """The same signal, whose samples, if they are first decoded through this one, are let go with it."""
-    twin = Signal.__new__(Signal)
-    vars(twin).update(vars(signal))
-    return twin
-
-
 def _samples(media: MediaTable, name: str) -> NDArray[np.float32]:
     return decode_audio(media.read(name), name)[0]
