@@ -116,6 +116,7 @@ def test_trials_at_an_edge_a_break_or_a_bad_stretch_are_counted_and_left_out():
     assert list(map(float, labels("sub-1"))) == list(np.delete(energies(1), [3, 5, 8]))
     for part in ("2 of 63 trials too near", "1 of 63 trials without", "1 of 63 trials across", "2 of 63 trials in a"):
         assert part in notes()
+    assert "Events that are no trials: 60 of 'answer', 1 of 'BAD_move'." in notes()
     assert np.abs(trials_of("sub-1")).max() < 100  # The step of 10 mV is not filtered into its neighbours.
 
 

@@ -74,13 +74,16 @@ def test_a_subject_without_a_class_to_train_on_is_left_out(capfd):
     assert "leaves out 1 of 3 subjects: 2 (a fold would train on 0 of '1')" in " ".join(capfd.readouterr().err.split())
 
 
-def test_too_few_trials_are_refused_before_a_model_runs():
+@pytest.mark.parametrize(
+    ("labels", "reason"), [(np.arange(12) % 2, "would train on"), (np.arange(180) // 30 % 2, "one block of its time")]
+)
+def test_few_trials_and_one_block_for_each_class_are_refused_before_a_model_runs(labels, reason):
     class Untouched:
         def fit(self, X, y):
             raise AssertionError
 
         predict = fit
 
-    save(np.random.RandomState(0).randn(12, 3), np.arange(12) % 2)
-    with pytest.raises(hbench.HbenchError, match="needs a subject with 2 trials of every class"):
+    save(np.random.RandomState(0).randn(len(labels), 3), labels)
+    with pytest.raises(hbench.HbenchError, match=f"needs a subject with 2 trials of every class.*{reason}"):
         hbench.evaluate(Untouched, "task.toml", tracks=["ps", TRACK])

@@ -23,7 +23,7 @@ WITHIN = "within-subject"
 STRETCHES = 5
 FEWEST_OF_A_CLASS = 2
 """In a training set. One trial has no variance."""
-RULE = f"{FEWEST_OF_A_CLASS} trials of every class to train on in each of its {STRETCHES} folds"
+RULE = f"{FEWEST_OF_A_CLASS} trials of every class to train on in each of its {STRETCHES} folds, and classes that recur"
 
 
 class Timing(TrialOrder):
@@ -94,6 +94,9 @@ class WithinSubject(CrossSubject):
             fewest = np.min([np.bincount(some, minlength=len(classes)) for some in trained], axis=0)
             if fewest.min() < FEWEST_OF_A_CLASS:
                 lacking[subject] = f"a fold would train on {fewest.min()} of {classes[fewest.argmin()]!r}"
+            elif np.count_nonzero(np.diff(labels)) < len(classes):
+                # A model could then tell the classes by the drift of the electrodes.
+                lacking[subject] = "each class is one block of its time"
         return lacking
 
 

@@ -66,16 +66,19 @@ def read_continuous(spec: EegSpec, root: Path) -> Trials:
     require_stated(spec, headers, everything, typed)
     rows.require_known(spec, everything)
     recordings = list(zip(headers, events, strict=True))
-    if empty := [header.name for header, own in recordings if not rows.chosen(own, spec.events or {}).any()]:
+    if empty := {header.name: own for header, own in recordings if not rows.chosen(own, spec.events or {}).any()}:
+        found = rows.tally(spec, pl.concat(empty.values(), how="diagonal")) or "nothing"
         raise HbenchError(
-            f"`events` finds no trial in {some_of(empty, 3)}. Check their events, or leave them out, with this in "
-            f"task.toml:\n{skipping(spec, empty)}"
+            f"`events` finds no trial in {some_of(empty, 3)}, whose events have {found}. Correct those, or leave the "
+            f"recordings out, with this in task.toml:\n{skipping(spec, empty)}"
         )
     if not spec.table:
         rows.require_own_labels(spec, everything)
     cut = _cut(spec, headers)
     files = [_recording(spec, cut, header, own) for header, own in recordings]
     notes = _notes(spec, files)
+    if others := rows.tally(spec, rows.unused(spec, everything)):
+        notes.append(f"Events that are no trials: {others}.")
     channels = shared_channels(spec, files, notes)
     for file in files:
         mixing_of(spec, file.header, channels)
@@ -149,7 +152,6 @@ def _recording(spec: EegSpec, cut: Cut, header: Header, events: pl.DataFrame) ->
         "across a break in the recording": (first < home[:, 0]) | (last >= home[:, 1]),
         "in a stretch that is marked bad": _touch(first, last, np.round(bad * header.sfreq)),
     }
-    naming = next(iter(spec.events or {})).strip().lower()
     # A column of the events that is called `subject` does not overrule the file's name unasked.
     columns = [name for name in rows.columns_of(trials) if name != "subject" or "subject" in spec.columns]
     return Recording(
@@ -159,7 +161,7 @@ def _recording(spec: EegSpec, cut: Cut, header: Header, events: pl.DataFrame) ->
         sfreq=cut.rate,
         start=cut.window[0],
         samples=len(cut.samples(cut.window)),
-        events=[(name or "",) for name in trials[naming]],
+        events=[(name or "",) for name in trials[rows.naming_column(spec)]],
         bad=[] if spec.interpolate else header.bad,
         selection=list(range(len(trials))),
         metadata=trials.select(columns).to_dict(as_series=False),

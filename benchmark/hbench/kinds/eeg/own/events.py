@@ -1,5 +1,6 @@
 """Which events of a recording are trials, where their labels are, and which stretches cannot be used."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
@@ -95,7 +96,7 @@ def require_own_labels(spec: EegSpec, events: pl.DataFrame) -> None:
             continue
         filled = events.select(~is_missing(column)).to_series()
         if filled.any() and not (filled & own).any():
-            name = next(iter(spec.events or {})).strip().lower()
+            name = naming_column(spec)
             side = "after" if filled.arg_true()[0] > own.arg_true()[0] else "before"
             rows = {name: values_of(events.filter(filled), name)[:20] or ["n/a"]}
             raise HbenchError(
@@ -105,10 +106,28 @@ def require_own_labels(spec: EegSpec, events: pl.DataFrame) -> None:
             )
 
 
-def marked_spans(spec: EegSpec, events: pl.DataFrame) -> tuple[Spans, Spans]:
-    """What is marked bad, and where the recording is broken. An event that the task uses is no mark."""
+def unused(spec: EegSpec, events: pl.DataFrame) -> pl.DataFrame:
+    """The events that are no trials, and hold no label."""
     for rows in (spec.events or {}, *(rows for _, _, rows in _elsewhere(spec))):
         events = events.filter(~chosen(events, rows))
+    return events
+
+
+def tally(spec: EegSpec, events: pl.DataFrame) -> str:
+    """For a message: how often each name occurs, in the first column that `events` goes by."""
+    if (column := naming_column(spec)) not in events.columns:
+        return f"no column `{column}`"
+    counts = Counter(events[column].fill_null("n/a"))
+    return some_of((f"{count:,} of {name[:40]!r}" for name, count in counts.most_common()), 12)
+
+
+def naming_column(spec: EegSpec) -> str:
+    return next(iter(spec.events or {})).strip().lower()
+
+
+def marked_spans(spec: EegSpec, events: pl.DataFrame) -> tuple[Spans, Spans]:
+    """What is marked bad, and where the recording is broken. An event that the task uses is no mark."""
+    events = unused(spec, events)
     start, end = pl.col(SECONDS), pl.col(SECONDS) + pl.col(LASTS)
 
     def spans(pattern: str, until: pl.Expr) -> Spans:
