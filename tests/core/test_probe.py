@@ -118,6 +118,19 @@ def test_a_run_is_reused_only_while_the_encoders_code_files_and_settings_are_the
     assert len({*folders, folder()}) == 4
 
 
+def test_a_run_resumes_from_another_folder_unless_the_encoder_has_changed(encoder, monkeypatch):
+    source, gain = Path("spectra.py").absolute(), Path("gain.txt").absolute()
+    source.write_text(ENCODER.replace('"gain.txt"', repr(str(gain))))
+    run = hbench.evaluate("probe:spectra", "demo-retrieval", tracks="all", out=Path("runs").absolute())
+    monkeypatch.chdir("runs")
+    (run.path / "results.json").unlink()
+    assert hbench.resume(run.path).results == run.results
+    (run.path / "results.json").unlink()
+    source.write_text(source.read_text().replace("1e-6", "1e-5"))
+    with pytest.raises(hbench.HbenchError, match="The code of probe:spectra has changed"):
+        hbench.resume(run.path)
+
+
 @pytest.mark.parametrize("task", ["demo-retrieval", "demo-touch"])
 def test_a_small_feature_that_depends_on_the_batch_is_marked(encoder, task):
     class Centring(encoder["model"]):
