@@ -129,6 +129,14 @@ def test_one_fif_labelled_by_its_metadata():
     assert frozen().key.table.filter(subject="2").sort("position")["ps", "sr"].rows() == [("32", "64"), ("64", "64")]
 
 
+def test_metadata_takes_classes_and_leaves_trials_out():
+    saved = save_fif("all-epo.fif", 0, {"subject": [1, 1, 2, 2, 3, 3], "rating": [1.5, 8, float("nan"), 6, 2, 9]})
+    rules = {"classes": {"sr": {"low": "<= 5", "high": "> 5"}}, "leave_out": {"sr": "n/a"}}
+    write_task(kind="eeg", table="all-epo.fif", columns={"sr": "rating"}, **rules)
+    np.testing.assert_allclose(trials_of("2"), saved[3:4], rtol=1e-5)
+    assert frozen().key.table.sort("id")["sr"].to_list() == ["low", "high", "high", "low", "high"]
+
+
 def save_set(name, seed, inside=None):
     """As EEGLAB's pop_saveset does: microvolts, channels x samples x trials, in an .fdt beside the .set."""
     values = np.random.RandomState(seed).randn(3, 20, 6).astype("<f4")
