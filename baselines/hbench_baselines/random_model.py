@@ -38,6 +38,8 @@ class RandomEncoder:
 
 
 class RandomClassifier:
+    takes_missing = True
+
     def __init__(self, seed: int = 0) -> None:
         self.seed = seed
 

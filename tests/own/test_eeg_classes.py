@@ -114,3 +114,21 @@ def test_gaps_hide_no_label(cell, message):
     header, *rows = feature_lab()
     write_table([header, *([*row[:3], cell(number, row), row[4]] for number, row in enumerate(rows))])
     refused(message)
+
+
+def test_a_model_gets_missing_features_only_if_it_says_that_it_takes_them():
+    class Threshold:
+        def fit(self, X, y):
+            self.middle = np.nanmean(X)
+
+        def predict(self, X):
+            return (np.nanmean(X, axis=1) < self.middle).astype(int)
+
+    rows = feature_lab()
+    rows[3][3] = ""
+    write_table(rows)
+    with pytest.raises(hbench.HbenchError, match="takes_missing = True"):
+        hbench.evaluate(Threshold, "task.toml", tracks="ps")
+    Threshold.takes_missing = True
+    for model, above in ((Threshold, 0.6), ("classic", 0.6), ("random", 0.3), ("majority", 0.4)):
+        assert hbench.evaluate(model, "task.toml", tracks="ps").results[0].metrics["balanced_accuracy"].value > above

@@ -16,6 +16,8 @@ from hbench_baselines.settings import checked_count
 class Majority:
     """Always answers the commonest training class; in a tie, the first."""
 
+    takes_missing = True
+
     def fit(self, X: NDArray[Any], y: ArrayLike) -> Self:
         classes, counts = np.unique(y, return_counts=True)
         self.answer_ = classes[counts.argmax()]
@@ -30,6 +32,8 @@ class ShrinkageLda:
 
     It takes features as they are, and waveforms as each channel's mean amplitude in `bins` spans of time.
     """
+
+    takes_missing = True
 
     def __init__(self, bins: int = 16) -> None:
         self.bins = checked_count("bins", bins)

@@ -28,6 +28,7 @@ class EegHead(Head):
     def __init__(self, encoder: FrozenEncoder) -> None:
         super().__init__(encoder)
         self.needs = encoder.model.attribute("needs")
+        self.takes_missing = encoder.model.attribute("takes_missing", takes_only_tables(encoder.model.inner))
 
     def fit(self, X: Trials, y: Integers, groups: Integers) -> Self:
         self.scaler_ = StandardScaler()

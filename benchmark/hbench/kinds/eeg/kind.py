@@ -22,6 +22,7 @@ from hbench.core.task import AnswerKey, Task
 from hbench.data.store import TaskData
 from hbench.kinds.eeg.calibrated import Calibrated
 from hbench.kinds.eeg.flat import Flattened, takes_only_tables
+from hbench.kinds.eeg.missing import unfit_for_gaps
 from hbench.kinds.eeg.protocol import CrossSubject, EegDetails
 from hbench.kinds.eeg.ring import RING, write_ring
 from hbench.kinds.eeg.within_subject import WithinSubject
@@ -60,7 +61,7 @@ class Eeg(Kind):
             raise ModelError(f"The model's `needs` is {needs!r}. Make it 'waveforms' or 'features', or remove it.")
         if needs not in (None, manifest.inputs):
             return f"needs EEG {needs}, and {manifest.name} holds {manifest.inputs}."
-        return None
+        return unfit_for_gaps(model, manifest)
 
     def adapted(self, model: Guarded) -> Guarded:
         return Flattened(model.inner) if takes_only_tables(model.inner) else model
