@@ -38,12 +38,11 @@ def find_waveforms(task: str, signals: Sequence[str], source: Path | None) -> di
 
 
 def _download(task: str) -> Path:
-    from httpx2 import HTTPError
     from huggingface_hub import snapshot_download
 
     say(f"Downloading {HUB_DATA_SET} from the Hugging Face Hub")
     try:
         return Path(snapshot_download(HUB_DATA_SET, repo_type="dataset", allow_patterns="*.[wW][aA][vV]"))
-    except (OSError, HTTPError) as error:
+    except Exception as error:  # The client's errors have no common class.
         first_line = str(error).strip().partition("\n")[0]
         raise unavailable(task, f"Cannot download {HUB_DATA_SET}: {first_line}", NEEDED, HUB_DATA_SET) from error
