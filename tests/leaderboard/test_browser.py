@@ -4,8 +4,9 @@ import csv
 
 import pytest
 
+from hbench.core import registry
 from hbench.submissions.layout import folder_name
-from leaderboard.invented import FORMULA, HTML, JAPANESE
+from leaderboard.invented import FORMULA, HTML, JAPANESE, build_site, invent
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -89,6 +90,17 @@ def test_the_csv_and_the_chart_hold_the_rows_shown(visit, site):
 
     page.goto(f"{site.as_uri()}/models.html?q=cell")
     assert [(row["model"], row["track"]) for row in downloaded(page)] == [(f"'{FORMULA}", "ps"), (f"'{FORMULA}", "sr")]
+
+
+def test_a_point_without_a_letter_gets_one_from_a_filter(visit, tmp_path):
+    for number in range(12):
+        invent(tmp_path / "all", f"m{number:02}", number / 20, ["eeg-laser"], seconds=100 - number)
+    build_site(tmp_path / "site", tmp_path / "all", manifests=[registry.tasks()["eeg-laser"].manifest])
+    page = visit("tasks/eeg-laser.html", base=f"{(tmp_path / 'site').as_uri()}/")
+    assert "m00" not in page.locator(".lettered .name:visible").all_text_contents()
+    page.get_by_label("Search the models").fill("m00")
+    expect(page.locator(".lettered .name:visible")).to_have_text(["m00"])
+    expect(page.locator(".lettering:visible, .lettered b:visible")).to_have_text(["a", "a"])
 
 
 def test_a_search_ignores_case_accents_and_punctuation(visit):
