@@ -69,6 +69,7 @@ def submit(
     description = submission.description
     wanted = {
         "--author": description.authors,
+        "--link code=": description.links.get("code"),
         "--licence": description.licence,
         "--training-data": description.training_data,
         "--command": all(entry.provenance.command for entry in submission.entries),
