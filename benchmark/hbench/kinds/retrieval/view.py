@@ -70,8 +70,9 @@ def view(finished: FinishedTask) -> VibrationView | None:
     drawn = waveforms(media, _by_interest(signals, tracks[0]), seconds) if media else {}
     audible = sum(one.sound is not None for one in drawn.values())
     reasons = {
-        f"To keep the page small, {audible:,} of the {len(signals):,} signals have sound: the worst on "
-        f"{tracks[0].name}, and some of the best. `hbench inspect --all-media` adds the rest.": audible < len(drawn),
+        f"To keep the page small, {audible:,} of the {len(signals):,} signals have sound: the worst on the "
+        f"track {tracks[0].name}, and some of the best. `hbench inspect --all-media` adds the rest.": audible
+        < len(drawn),
         "The rankings are those of seed 0, and the scores are means over the seeds.": shown[0].seeds > 1,
         "Augmented copies count in a signal's score, and are not shown.": (
             key.table["id"] != key.table["signal"]
