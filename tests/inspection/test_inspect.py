@@ -72,8 +72,10 @@ def test_every_signal_and_caption_has_the_ranking_that_gives_its_score(run, sign
 
 def test_sound_goes_to_the_worst_and_a_few_of_the_best_unless_all_is_asked_for(run, signals):
     rising = np.argsort(signals.tracks[0].scores, kind="stable")
-    audible = [place for place, signal in enumerate(rising) if signals.waveforms[signal].sound]
-    assert audible == [0, 1, 2, 3, 4, 5, 118, 119] and "8 of the 120 signals have sound" in signals.left_out[0]
+    worst_caption = max(signals.tracks[-1].rankings, key=lambda one: (one.ranks[0], -one.true[0]))
+    audible = {place for place, waveform in enumerate(signals.waveforms) if waveform.sound}
+    assert audible >= {*rising[:3], rising[-1], worst_caption.true[0]} and len(audible) == 8
+    assert "8 of the 120 signals have sound" in signals.left_out[0]
     whole = vibration.view(replace(finished.finished_task(run, "demo-retrieval"), all_media=True))
     assert all(waveform.sound for waveform in whole.waveforms) and not whole.left_out
 

@@ -67,12 +67,11 @@ def view(finished: FinishedTask) -> VibrationView | None:
     tracks = [_track(*track, signals, captions) for track in zip(shown, lists, asking, strict=True)]
     media, left_out = finished.open_media()
     seconds = math.inf if finished.all_media else MOST_SECONDS
-    drawn = waveforms(media, _by_interest(signals, tracks[0]), seconds) if media else {}
+    drawn = waveforms(media, _by_interest(signals, tracks), seconds) if media else {}
     audible = sum(one.sound is not None for one in drawn.values())
     reasons = {
-        f"To keep the page small, {audible:,} of the {len(signals):,} signals have sound: the worst on the "
-        f"track {tracks[0].name}, and some of the best. `hbench inspect --all-media` adds the rest.": audible
-        < len(drawn),
+        f"To keep the page small, {audible:,} of the {len(signals):,} signals have sound: the worst, "
+        "and some of the best. `hbench inspect --all-media` adds the rest.": audible < len(drawn),
         "The rankings are those of seed 0, and the scores are means over the seeds.": shown[0].seeds > 1,
         "Augmented copies count in a signal's score, and are not shown.": (
             key.table["id"] != key.table["signal"]
@@ -129,12 +128,18 @@ def _track(result: Result, lists: pl.DataFrame, texts_ask: bool, signals: pl.Ser
     return TrackView(result.track, result.ranking_metric, texts_ask, rankings, by_signal)
 
 
-def _by_interest(signals: pl.Series, track: TrackView) -> list[str]:
-    """From the worst on, with the best among them to compare with."""
+def _by_interest(signals: pl.Series, tracks: list[TrackView]) -> list[str]:
+    """The tracks that order the page's indexes take turns."""
+    orders = [_from_the_worst(signals, track) for track in tracks if track is tracks[0] or track.texts_ask]
+    return list(dict.fromkeys(name for turn in zip(*orders, strict=True) for name in turn))
+
+
+def _from_the_worst(signals: pl.Series, track: TrackView) -> list[str]:
+    """With the best among them, to compare with."""
     scores = track.scores
     if track.texts_ask:
-        ranks = {one: rank for ranking in track.rankings for one, rank in zip(ranking.true, ranking.ranks, strict=True)}
-        scores = [1 / (ranks.get(place) or math.inf) for place in range(len(signals))]
+        ranks = dict(sorted((one.true[0], one.ranks[0] or one.gallery) for one in track.rankings))
+        scores = [-ranks[place] if place in ranks else None for place in range(len(signals))]
     rising = signals.to_frame("name").with_columns(score=pl.Series(scores, dtype=pl.Float64))
     place = pl.int_range(pl.len())
     turn = pl.min_horizontal(place, WORST_FOR_EACH_BEST * (pl.len() - 1 - place))

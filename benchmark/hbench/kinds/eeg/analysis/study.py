@@ -89,4 +89,6 @@ class Study(Labels):
         }
 
     def title(self, text: str) -> str:
-        return f"{text}: {isolated(self.finished.model)} on {self.name}"
+        source = self.finished.results[0].source
+        trained = f", trained on {isolated(source)}" if source else ""
+        return f"{text}: {isolated(self.finished.model)} on {self.name}{trained}"
