@@ -103,7 +103,8 @@ def _metric_weights(labels: Integers, subjects: Integers) -> Floats:
     counts = np.zeros((subjects.max() + 1, labels.max() + 1))
     np.add.at(counts, (subjects, labels), 1)
     weights: Floats = 1 / (counts[subjects, labels] * np.count_nonzero(counts, axis=1)[subjects])
-    return weights / weights.mean()
+    weights /= weights.mean()
+    return weights
 
 
 def _averaged_slopes(basis: Floats, labels: Integers, subjects: Integers, weights: Floats, penalties: Floats) -> Floats:
