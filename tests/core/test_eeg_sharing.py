@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_array
 
 import hbench
 from hbench.kinds.eeg import sharing
+from hbench.kinds.eeg.steps import Step as Named
 
 SUBJECTS, TRIALS, ARTEFACT = 4, 26, 77
 
@@ -288,6 +289,17 @@ def test_a_fold_too_large_for_one_batch_is_tried_on_few_channels(shared, monkeyp
     monkeypatch.setattr(sharing, "BATCH_BYTES", 4000)
     monkeypatch.setattr(sharing, "SHUFFLED_BATCH_BYTES", 6000)
     assert shared(pipeline(LowPass(), step, means, lda())) == "LowPass"
+
+
+def test_pyriemanns_steps_are_checked_on_every_trial_once_they_run_the_users_code(shared):
+    from pyriemann.estimation import Covariances
+
+    class Repairing(Covariances):
+        def transform(self, X):
+            return super().transform(repaired(X))
+
+    assert shared(pipeline(Repairing(), means, lda())) == ""
+    assert [Named("", step).is_known for step in (Covariances(), Covariances(np.cov))] == [True, False]
 
 
 def test_features_too_large_for_memory_are_not_kept(shared, monkeypatch):

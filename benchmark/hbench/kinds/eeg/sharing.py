@@ -104,16 +104,21 @@ class _Finder:
 
     def _try_all_at_once(self, length: int) -> None:
         """A step may treat a batch as large as a fold in another way. One that needs every channel cannot be asked."""
-        if self._fitting_into(SHUFFLED_BATCH_BYTES) >= self._count:
+        if self._are_known(length) or self._fitting_into(SHUFFLED_BATCH_BYTES) >= self._count:
             return
         narrow = np.concatenate([self._read(rows)[:, :NARROW].copy() for rows in self._batches()])
-        parts = np.split(np.arange(self._count), [min(SAMPLE, self._count // 2)])
+        first, second, whole = self._new_steps(length), self._new_steps(length), [np.arange(self._count)]
         with warnings.catch_warnings(action="ignore"), suppress(Unusable):
-            transformed(self._new_steps(length), self._new_steps(length), narrow.__getitem__, parts, self._count)
+            transformed(first, second, narrow.__getitem__, whole, SAMPLE, SAMPLE)
 
     def _features(self, length: int) -> Values:
-        most = self._fitting_into(SHUFFLED_BATCH_BYTES)
-        return transformed(self._new_steps(length), self._new_steps(length), self._read, self._batches(), most)
+        most, repeated = self._fitting_into(SHUFFLED_BATCH_BYTES), SAMPLE if self._are_known(length) else None
+        return transformed(
+            self._new_steps(length), self._new_steps(length), self._read, self._batches(), most, repeated
+        )
+
+    def _are_known(self, length: int) -> bool:
+        return all(step.is_known for step in self._steps[:length])
 
     def _batches(self) -> list[Integers]:
         """None holds two subjects, so that not even an unnoticed fault could carry one into another's features."""

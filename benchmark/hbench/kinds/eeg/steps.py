@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 from hbench.kinds.eeg.grouping import GROUPS, is_search
 from hbench.models.guard import parameters_of
 
+KNOWN = {"BlockCovariances", "CoSpectra", "Coherences", "Covariances", "CrossSpectra", "Shrinkage"}
+"""In pyriemann.estimation."""
+
 
 class Step(NamedTuple):
     path: str
@@ -19,6 +22,13 @@ class Step(NamedTuple):
     def label(self) -> str:
         function = getattr(self.transformer, "func", None)
         return str(getattr(function, "__name__", type(self.transformer).__name__))
+
+    @property
+    def is_known(self) -> bool:
+        """Whether a library defines it trial by trial, and it runs none of the user's code."""
+        kind = type(self.transformer)
+        is_listed = kind.__module__ == "pyriemann.estimation" and kind.__name__ in KNOWN
+        return is_listed and not any(map(callable, vars(self.transformer).values()))
 
 
 def leading_steps(model: Any) -> list[Step]:

@@ -41,8 +41,12 @@ def transformed(
     read: Callable[[Integers], Values],
     batches: Sequence[Integers],
     most: int,
+    repeated: int | None = None,
 ) -> Values:
-    """A row for each trial. The `batches` number them from 0, in order; the second model gets `most` at once."""
+    """A row for each trial. The `batches` number them from 0, in order.
+
+    The second model gets `most` at once, and all of them unless `repeated` is a number.
+    """
     random, count = np.random.RandomState(0), sum(map(len, batches))
     fitted, asked = ([_Observed(step.transformer, random) for step in steps] for steps in (first, second))
 
@@ -56,9 +60,9 @@ def transformed(
     features = np.empty((count, *start.shape[1:]), start.dtype)
     for rows in batches:
         features[rows] = _shaped_as(features, start if rows is batches[0] else through(fitted, rows, "fit_transform"))
-    order = random.permutation(count)
+    order = random.permutation(count)[:repeated]
     # The one fit is on a large batch, since a step may learn only where it has enough trials.
-    for place, rows in enumerate([*np.array_split(order[1:], -(-count // most)), order[:1]]):
+    for place, rows in enumerate([*np.array_split(order[1:], -(-len(order) // most)), order[:1]]):
         again = through(asked, rows, "transform") if place else through(asked, rows, "fit", "transform")
         if not _agree(features[rows], _shaped_as(features, again), start):
             raise Unshareable(LOOKS_ACROSS)
