@@ -40,7 +40,7 @@ class Spy:
         assert (X.shape, X.dtype, sfreq, ch_names[2]) == ((len(y), 8, 256), np.float32, 128, "Cz")
         assert len(set(groups)) == 5 and set(y) == {0, 1} and not hasattr(self, "seen")
         self.seen = {trial.tobytes() for trial in X}
-        X[:] = 0  # No other fold may see this.
+        X[:] = y[:] = groups[:] = 0  # No other fold may see this.
 
     def predict(self, X):
         assert len(self.seen) == 240 and not any(trial.tobytes() in self.seen for trial in X)

@@ -1,4 +1,8 @@
-"""Our own share of a run: the model `random` on each core task, and on ten copies of it. Needs HBENCH_MIRROR."""
+"""Our own share of a run: the model `random` on each core task, and on ten copies of it. Needs HBENCH_MIRROR.
+
+With the argument `subjects`, a model that does nothing on 1, 10 and 100 copies of eeg-laser's 29 subjects. Other
+arguments name the tasks to run.
+"""
 
 import dataclasses
 import os
@@ -13,7 +17,7 @@ from hbench.core.task import Imported, Media, MediaFile
 from hbench.kinds import load_task_data
 from hbench.own.loading import find_task
 
-CORE = ("hapticcap-core", "physiclear", "eeg-laser")
+CORE = ("hapticcap-core", "hapticgen", "physiclear", "eeg-laser", "eeg-laser-large", "eeg-laser-graded")
 NAMES = ("id", "signal", "item", "group", "subject", "document", "text")
 
 
@@ -37,23 +41,42 @@ def repeated(name, copies):
     return task if copies == 1 else dataclasses.replace(task, manifest=manifest, importer=importer)
 
 
-def main():
-    from side_by_side import in_turns, python, show
+class Idle:
+    """`random` reads every training label in every fold, which by itself grows with the square of the subjects."""
 
-    rows = []
-    for name in CORE:
-        for copies in (1, 10):
-            load_task_data(repeated(name, copies))
-        runs = in_turns({copies: python(__file__, name, copies) for copies in (1, 10)})
-        rows.append((name, *(f"{run.seconds:.1f} s, {run.megabytes:.0f} MB" for run in runs.values())))
-    show("Our own share of a run", ("Task", "Usual size", "Ten times"), rows)
+    def fit(self, X, y):
+        pass
+
+    def predict(self, X):
+        return [0] * len(X)
+
+
+def measured(model, name, sizes):
+    from side_by_side import in_turns, python
+
+    for copies in sizes:
+        load_task_data(repeated(name, copies))
+    runs = in_turns({copies: python(__file__, "--run", model, name, copies) for copies in sizes})
+    return [f"{run.seconds:.1f} s, {run.megabytes:.0f} MB" for run in runs.values()]
+
+
+def main(names):
+    from side_by_side import show
+
+    if names == ["subjects"]:
+        rows = [(model, *measured(model, "eeg-laser", (1, 10, 100))) for model in ("idle", "random")]
+        show("Growth with the subjects", ("Model", "29", "290", "2,900"), rows)
+    else:
+        rows = [(name, *measured("random", name, (1, 10))) for name in names]
+        show("Our own share of a run", ("Task", "Usual size", "Ten times"), rows)
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        hbench.evaluate("random", repeated(sys.argv[1], int(sys.argv[2])))
+    if sys.argv[1:2] == ["--run"]:
+        model, name, copies = sys.argv[2:]
+        hbench.evaluate(Idle if model == "idle" else model, repeated(name, int(copies)))
     else:
         with tempfile.TemporaryDirectory() as scratch:
             os.chdir(scratch)
             os.environ["HBENCH_HOME"] = f"{scratch}/home"
-            main()
+            main(sys.argv[1:] or CORE)

@@ -4,6 +4,9 @@ The subjects are written in order, and then again without the last. The trials a
 second copy, are everyone else's. So no worker copies the data, and the file is under twice its size.
 """
 
+import mmap
+import tempfile
+import weakref
 from io import BytesIO
 from typing import Any
 
@@ -15,6 +18,7 @@ from hbench._util.errors import HbenchError
 from hbench._util.files import atomic
 from hbench.core.task import MediaFile
 from hbench.data.store import TaskData
+from hbench.models.file_use import FileUse
 
 RING = "ring.npy"
 Trials = NDArray[np.float32]
@@ -36,25 +40,30 @@ def in_ring_order(key: pl.DataFrame) -> pl.DataFrame:
 def write_ring(frozen: TaskData) -> None:
     media = frozen.open_media()
     sizes = dict(in_ring_order(frozen.key.table).group_by("subject", maintain_order=True).len().iter_rows())
-    order = [*sizes, *list(sizes)[:-1]]
+    *repeated, _ = sizes.values()
     shape: tuple[int, ...] | None = None
     with atomic(frozen.folder / RING) as scratch, scratch.open("wb") as file:
-        for subject in order:
+        for subject in sizes:
             trials = np.load(BytesIO(media.read(subject)), allow_pickle=False)
             if shape is None:
                 shape = trials.shape[1:]
                 header = {
                     "descr": "<f4",
                     "fortran_order": False,
-                    "shape": (sum(map(sizes.__getitem__, order)), *shape),
+                    "shape": (sum(sizes.values()) + sum(repeated), *shape),
                 }
                 np.lib.format.write_array_header_1_0(file, header)
+                start = file.tell()
             if trials.shape != (sizes[subject], *shape):
                 raise HbenchError(
                     f"Subject {subject} has trials of the shape {trials.shape}, where its labels and the other "
                     f"subjects call for {(sizes[subject], *shape)}. Give every trial one label and the same shape."
                 )
             file.write(trials.astype("<f4", copy=False).data)
+        file.flush()
+        with scratch.open("rb") as written:
+            written.seek(start)
+            file.writelines(written.read(size * trials[0].size * 4) for size in repeated)
 
 
 def open_ring(data: TaskData) -> np.memmap[Any, Any]:
@@ -65,3 +74,18 @@ def ring_rows(ring: np.memmap[Any, Any], start: int, count: int) -> Trials:
     """A private copy-on-write map of just these rows: a model may edit it, and no other fold sees that."""
     offset = ring.offset + start * ring.strides[0]
     return np.asarray(np.memmap(str(ring.filename), "<f4", "c", offset, (count, *ring.shape[1:])))
+
+
+class NumberRing:
+    """The same for a number of each trial. Copying those for every fold would grow with the square of the subjects."""
+
+    def __init__(self, numbers: NDArray[np.int64]) -> None:
+        with FileUse().recording():  # So that the file is not taken for the model's.
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._file.write(np.tile(numbers, 2).data)
+        self._file.flush()
+
+    def rows(self, start: int, count: int) -> NDArray[np.int64]:
+        private = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_COPY)
+        return np.frombuffer(private, np.int64)[start : start + count]

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from hbench.data.store import TaskData
-from hbench.kinds.eeg.ring import Trials, in_ring_order, open_ring, ring_rows
+from hbench.kinds.eeg.ring import NumberRing, Trials, in_ring_order, open_ring, ring_rows
 
 Integers = NDArray[np.int64]
 
@@ -47,6 +47,10 @@ class Subjects:
     def _ring(self) -> np.memmap[Any, Any]:
         return open_ring(self.data)
 
+    @cached_property
+    def _number_rings(self) -> tuple[dict[str, NumberRing], NumberRing]:
+        return {name: NumberRing(labels) for name, labels in self.labels.items()}, NumberRing(self.groups)
+
     def rows(self, subject: str) -> slice:
         return self._rows[subject]
 
@@ -75,13 +79,13 @@ class Subjects:
     def training_without(self, subject: str, label: str) -> Training:
         """Everyone else, with no copy of their trials."""
         own = self.rows(subject)
-
-        def others(values: NDArray[Any]) -> NDArray[Any]:
-            return np.concatenate([values[own.stop :], values[: own.start]])
-
-        y = others(self.labels[label])
-        trials = ring_rows(self._ring, own.stop, len(y)) if self._inputs is None else others(self._inputs)
-        return self._training(trials, y, others(self.groups))
+        count = len(self.groups) - (own.stop - own.start)
+        if self._inputs is None:
+            trials = ring_rows(self._ring, own.stop, count)
+        else:
+            trials = np.concatenate([self._inputs[own.stop :], self._inputs[: own.start]])
+        labels, groups = self._number_rings
+        return self._training(trials, labels[label].rows(own.stop, count), groups.rows(own.stop, count))
 
     def _training(self, trials: Trials, labels: Integers, groups: Integers) -> Training:
         names = self.details.get("ch_names")
