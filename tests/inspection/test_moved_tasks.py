@@ -86,3 +86,14 @@ def test_a_damaged_cache_gives_way_to_the_tasks_own_files(empty_home):
     [key] = empty_home.glob("data/lab/*/key.parquet")
     key.write_bytes(b"damaged")
     assert run.key("lab").digest == run.planned("lab").digest
+
+
+def test_a_moved_task_can_be_refitted(cli):
+    lab = awkward.eeg("lab")
+    run = hbench.evaluate("majority", lab, tracks=["ps"])
+    cli("analyse", run.path, "--refits", "19", "--out", "before")
+    lab.rename("elsewhere")
+    cli("analyse", run.path, "--refits", "19", "--out", "after")
+    before, after = ({file.name: file.read_text() for file in Path(out).rglob("*.csv")} for out in ("before", "after"))
+    assert before
+    assert after == before

@@ -16,7 +16,7 @@ from hbench.cli import authoring, data, evaluate, listing, reports, sharing, tab
 from hbench.cli.supervisor import continue_in_child
 from hbench.core.registry import entry_points_of
 
-RUNS_MODELS = {"evaluate", "check", "fit", "reproduce"}
+RUNS_MODELS = {"evaluate", "check", "fit", "reproduce", "analyse"}
 
 
 def _show_version(asked: bool) -> None:

@@ -74,7 +74,7 @@ def _open_media(run: Run, task: str) -> tuple[MediaTable | None, list[str]]:
 
 def _refitter(run: Run, task: str) -> Refit:
     try:
-        evaluation = unchanged_evaluation(RunFolder(run.path))
+        evaluation = unchanged_evaluation(RunFolder(run.path), from_cache=True)
     except HbenchError as error:
         raise HbenchError(f"--refits trains the model again, and cannot. {error}") from None
     model, data = evaluation.model, evaluation.data[run.planned(task).reference]

@@ -23,6 +23,7 @@ from hbench.runs.planning import Evaluation, TaskLike, choose_tasks, command_for
 from hbench.runs.provenance import provenance
 from hbench.runs.records import RunRecord
 from hbench.runs.run import Run, load_run
+from hbench.runs.task_search import task_of
 from hbench.runs.workers import Workers
 
 
@@ -98,15 +99,18 @@ def has_finished(
     return folder is not None and folder.scores.exists()
 
 
-def unchanged_evaluation(folder: RunFolder) -> Evaluation:
-    """The run's model and data as they were, or a refusal."""
+def unchanged_evaluation(folder: RunFolder, from_cache: bool = False) -> Evaluation:
+    """The run's model and data as they were, or a refusal. Workers find a task by its place, not `from_cache`."""
     plan = read_document(folder.record, RunRecord).plan
     if plan.code_digest is None:
         raise HbenchError(
             "The run is of a live object or of outside predictions, so its model is not to be had. Start a new run."
         )
     model = find_model(plan.reference, Settings.load(plan.settings, folder.arrays), plan.device)
-    tasks = {task.reference: find_task(task.reference) for task in plan.references}
+    tasks = {
+        task.reference: task_of(folder.path, task) if from_cache else find_task(task.reference)
+        for task in plan.references
+    }
     evaluation = Evaluation(plan, model, tasks, {name: load_task_data(task) for name, task in tasks.items()})
     if change := evaluation.identity().change_since(folder, plan):
         raise HbenchError(

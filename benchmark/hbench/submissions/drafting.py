@@ -50,7 +50,8 @@ def draft_entry(run: Run, task: str, folder: Path, command: str | None) -> Entry
     results = _recomputed(results, predictions)
     write_document(scores, EntryScores(results=results), indent=0)
     content = hashlib.sha256((sha256_of(predictions) + sha256_of(scores)).encode()).hexdigest()
-    stem = f"{safe_name(task)}-{planned.mode}-{content[:8]}"
+    # Git and file systems disagree about accents in names, and the digest keeps entries apart without them.
+    stem = f"{safe_name(task.encode('ascii', 'ignore').decode())}-{planned.mode}-{content[:8]}"
     predictions.replace(folder / (stem + PREDICTIONS))
     scores.replace(folder / (stem + SCORES))
 
