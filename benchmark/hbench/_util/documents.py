@@ -38,6 +38,7 @@ D = TypeVar("D", bound=Document)
 
 
 def read_document(path: Path, shape: type[D]) -> D:
+    """A stored JSON file, checked against `shape`. An earlier format version is upgraded as it is read."""
     try:
         content, current = path.read_bytes(), shape.current_version()
         version = msgspec.json.decode(content, type=_Versioned).format_version
@@ -52,9 +53,11 @@ def read_document(path: Path, shape: type[D]) -> D:
 
 
 def write_document(path: Path, document: Document, indent: int = 2) -> None:
+    """Writes the document as JSON, atomically."""
     write_atomically(path, to_json(document, indent) + "\n")
 
 
 def to_json(content: object, indent: int = 2) -> str:
+    """Records and plain data as JSON text. A negative `indent` gives the most compact form."""
     compact = msgspec.json.encode(content)
     return (compact if indent < 0 else msgspec.json.format(compact, indent=indent)).decode()

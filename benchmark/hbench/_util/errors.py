@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 
 class HbenchError(Exception):
-    """The message names the cause and the remedy."""
+    """An error that is the user's to mend. Its message names the cause and the remedy."""
 
 
 class ModelError(HbenchError):
@@ -17,6 +17,7 @@ class UnavailableError(HbenchError):
 
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> HbenchError:
+    """The error for a name that is not known. It suggests the nearest, and lists all."""
     known = list(known)
     spellings = {spelling.lower(): spelling for spelling in known}
     close = get_close_matches(name.lower(), spellings, n=1)

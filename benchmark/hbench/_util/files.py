@@ -25,11 +25,13 @@ def atomic(target: Path) -> Iterator[Path]:
 
 
 def write_atomically(target: Path, content: bytes | str) -> None:
+    """Writes the file so that a reader sees either its old content or all of the new."""
     with atomic(target) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
 def remove(path: Path) -> None:
+    """Deletes a file, a link or a whole folder, if it exists."""
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:
@@ -43,6 +45,7 @@ def remove_partials(folder: Path) -> None:
 
 
 def sha256_of(path: Path) -> str:
+    """The SHA-256 of a file's content, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

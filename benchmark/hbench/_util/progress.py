@@ -9,10 +9,11 @@ from rich.console import Console
 T = TypeVar("T")
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+"""The Rich console on standard error, for messages and progress bars."""
 
 
 def say(message: str) -> None:
-    """A message may quote a user's file, whose control characters must not steer the terminal."""
+    """Prints a message to standard error, without the control characters that a user's file could hold."""
     console.print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], message))
 
 

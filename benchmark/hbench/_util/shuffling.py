@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 
 def opaque(*parts: object) -> str:
+    """A short, repeatable name that gives nothing of these parts away."""
     return hashlib.sha256("\x1f".join(map(str, parts)).encode()).hexdigest()[:16]
 
 

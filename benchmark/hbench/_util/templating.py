@@ -6,7 +6,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoes
 
 
 def templates(*folders: Path) -> Environment:
-    """In an HTML template, every value is escaped."""
+    """The Jinja templates of a folder. In an HTML template, every value is escaped."""
     return Environment(
         loader=FileSystemLoader(folders),
         autoescape=select_autoescape(),

@@ -7,18 +7,22 @@ DURATIONS = ((2 * 86_400, 86_400, "days"), (3600, 3600, "h"), (60, 60, "min"), (
 
 
 def plural(unit: str) -> str:
+    """The plural of a unit's name, such as "subject" or "touch"."""
     return unit + ("es" if unit.endswith("ch") else "s")
 
 
 def counted(count: int, unit: str) -> str:
+    """A number with its unit, as in "1 subject" and "4,618 trials"."""
     return f"{count:,} {unit if count == 1 else plural(unit)}"
 
 
 def percent(fraction: float) -> str:
+    """A fraction in percent, with one decimal and no percent sign."""
     return f"{100 * fraction:.1f}"
 
 
 def duration(seconds: float) -> str:
+    """A time in the unit that suits its length."""
     if seconds < 0.1:
         return "< 0.1 s"
     size, unit = next((size, unit) for least, size, unit in DURATIONS if seconds >= least)

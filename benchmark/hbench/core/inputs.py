@@ -30,6 +30,7 @@ class Signal:
 
     @classmethod
     def of(cls, samples: ArrayLike, rate: int) -> Signal:
+        """A signal from samples that are already in memory."""
         array = np.array(samples, dtype=np.float32)
         return cls(array.view, rate, hashlib.sha256(b"%d:" % rate + array.tobytes()).hexdigest())
 
@@ -42,6 +43,7 @@ class Signal:
 
     @cached_property
     def samples(self) -> NDArray[np.float32]:
+        """The waveform, as mono float32."""
         return self._load()
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -74,6 +76,7 @@ class TouchPair:
 
     @property
     def image(self) -> Image:
+        """The tactile image, in 8-bit RGB."""
         return self.load_image()
 
     @property

@@ -20,6 +20,8 @@ def is_task_name(name: str) -> bool:
 
 
 class Track(Record, kw_only=True, frozen=True, omit_defaults=True):
+    """One question that a task asks of a model. It has its own score and ranking."""
+
     name: str
     unit: str
     """The key's column that intervals resample: signal, item, video, touch or subject."""
@@ -40,7 +42,7 @@ class Track(Record, kw_only=True, frozen=True, omit_defaults=True):
 
 
 class Fold(Record, kw_only=True, frozen=True):
-    """Values of the key's `group` column. All other groups train."""
+    """The groups that one fold tests and validates on, as values of the key's `group` column. All others train."""
 
     test: list[str]
     validation: list[str]
@@ -75,6 +77,8 @@ class HubCopy(Record, kw_only=True, frozen=True):
 
 
 class Manifest(Document, kw_only=True, frozen=True):
+    """All that is known of a task without its data. It is stored as a JSON file."""
+
     format_version: int = 2
     name: str
     version: int
@@ -117,12 +121,15 @@ class Manifest(Document, kw_only=True, frozen=True):
             raise ValueError(f"A task's `name` takes {NAME_RULE}, and {self.name!r} does not")
 
     def choices_as(self, shape: type[Choices]) -> Choices:
+        """The importer's frozen decisions as a typed record."""
         return convert(self.choices, shape)
 
     @property
     def pinned(self) -> DataVersion:
+        """The name, version and digests that the manifest states."""
         return DataVersion(self.name, self.version, self.key_digest, self.media_digest)
 
     @property
     def synthetic(self) -> bool:
+        """Whether the task is one of the generated demo tasks."""
         return self.suite == "demo"

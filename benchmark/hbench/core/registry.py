@@ -15,6 +15,8 @@ from hbench.core.task import Task
 
 @dataclass(frozen=True)
 class BuiltIn:
+    """A model that runs by its name. A package lists such models under the entry point group `hbench.models`."""
+
     name: str
     summary: str
     targets: Mapping[str, str]
@@ -55,6 +57,7 @@ def installed(group: str, ours: Iterable[Any] = ()) -> dict[str, Any]:
 
 @cache
 def tasks() -> dict[str, Task]:
+    """The built-in and the installed tasks, by name."""
     return installed("hbench.tasks")
 
 

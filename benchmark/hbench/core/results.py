@@ -35,6 +35,8 @@ class UnitScores(Record, kw_only=True, frozen=True, tag="scores", omit_defaults=
 
 
 class UnitConfusions(Record, kw_only=True, frozen=True, tag="confusions", omit_defaults=True):
+    """For each unit, how often each true class was taken for each class."""
+
     names: list[str]
     classes: list[str]
     pooled: bool
@@ -61,6 +63,8 @@ class Conditions(Record, kw_only=True, frozen=True, omit_defaults=True):
 
 
 class Result(Record, kw_only=True, frozen=True):
+    """What one model scored on one track of one task. Scores are fractions."""
+
     task: str
     version: int
     digest: str
@@ -88,6 +92,7 @@ class Result(Record, kw_only=True, frozen=True):
     per_unit: PerUnit
 
     def details_as(self, shape: type[Details]) -> Details:
+        """The details as the protocol's typed dictionary, after a check of their shape."""
         try:
             return convert(self.details, shape)
         except ValidationError as error:
@@ -95,16 +100,20 @@ class Result(Record, kw_only=True, frozen=True):
 
     @property
     def source(self) -> str | None:
+        """The task that the model was fitted on, if the mode is transfer."""
         return self.conditions.source
 
     @property
     def mode_label(self) -> str:
+        """The mode in words, with the source of a transfer."""
         return f"transfer from {self.source}" if self.source else self.mode
 
     @property
     def data(self) -> DataVersion:
+        """The task's name, version and digests. Results can be compared only if this is equal."""
         return DataVersion(self.task, self.version, self.digest, self.media_digest)
 
     @property
     def ranking_metric(self) -> str:
+        """The name of the first metric."""
         return next(iter(self.metrics))

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class AnswerKey:
-    """All that scoring needs."""
+    """A task's ids, labels and folds, with its manifest. This is all that scoring needs."""
 
     manifest: Manifest
     table: pl.DataFrame
@@ -36,6 +36,8 @@ class MediaFile:
 
 @dataclass(frozen=True)
 class Media:
+    """A task's recordings or images, as an importer hands them over."""
+
     digest: str
     """Of the upstream files, by `digest_of_files`."""
     files: Iterable[MediaFile]
@@ -45,7 +47,7 @@ class Media:
 
 @dataclass(frozen=True)
 class Imported:
-    """The key comes at once and the media on demand, because scoring needs only the key."""
+    """What an importer returns. The key comes at once and the media on demand, because scoring needs only the key."""
 
     key: pl.DataFrame
     media: Callable[[], Media]
@@ -57,6 +59,8 @@ Importer = Callable[[Manifest, Path | None], Imported]
 
 @dataclass(frozen=True)
 class Task:
+    """A data set with its folds and tracks, given as a manifest and an importer."""
+
     manifest: Manifest
     importer: Importer
     path: Path
@@ -78,6 +82,7 @@ class Task:
 
     @property
     def name(self) -> str:
+        """The name that --task takes."""
         return self.manifest.name
 
     @property

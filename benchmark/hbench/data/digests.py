@@ -27,6 +27,6 @@ def key_digest(key: pl.DataFrame, tracks: Sequence[Track]) -> str:
 
 
 def digest_of_files(paths: Iterable[Path]) -> str:
-    """Covers the files' content, wherever they lie."""
+    """One digest of the files' content, wherever they lie."""
     digests = sorted(sha256_of(path) for path in with_progress(list(paths), "Checking files"))
     return hashlib.sha256("".join(digests).encode()).hexdigest()

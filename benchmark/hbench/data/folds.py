@@ -72,6 +72,7 @@ def _validation(weight: Mapping[str, int], test: set[str], wanted: float, fold: 
 
 
 def with_folds(key: pl.DataFrame, folds: Sequence[Fold]) -> pl.DataFrame:
+    """The key with a column for each fold, which gives every row the role of its `group`."""
     return key.with_columns(
         pl.col("group")
         .replace_strict(
@@ -83,8 +84,10 @@ def with_folds(key: pl.DataFrame, folds: Sequence[Fold]) -> pl.DataFrame:
 
 
 def fold_names(key: pl.DataFrame) -> list[str]:
+    """The key's columns that describe folds: `fold_0`, `fold_1` and so on."""
     return [column for column in key.columns if column.startswith("fold_")]
 
 
 def side(key: pl.DataFrame, fold: str, role: str) -> pl.DataFrame:
+    """The key's rows whose role in this fold is "train", "validation" or "test"."""
     return key.filter(pl.col(fold) == role)

@@ -16,4 +16,5 @@ def frozen_folder(task: Task) -> Path:
 
 
 def is_prepared(task: Task) -> bool:
+    """Whether the task's frozen data is in the cache."""
     return all((frozen_folder(task) / name).exists() for name in (KEY, MEDIA, RECEIPT))

@@ -37,6 +37,8 @@ class Receipt(Document, kw_only=True, frozen=True):
 
 @dataclass(frozen=True, eq=False)
 class TaskData:
+    """A prepared task: its answer key, and the folder of its frozen media."""
+
     key: AnswerKey
     media_digest: str
     folder: Path
@@ -46,6 +48,7 @@ class TaskData:
         return self.key.manifest.pinned._replace(digest=self.key.digest, media_digest=self.media_digest)
 
     def open_media(self) -> MediaTable:
+        """The media, to be read by id."""
         from hbench.data.media_table import MediaTable
 
         return MediaTable(self.folder / MEDIA)

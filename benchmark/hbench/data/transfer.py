@@ -13,6 +13,7 @@ from urllib3 import BaseHTTPResponse, Retry
 from hbench._util.progress import console, say
 
 TIMEOUT_SECONDS = (10, 60)
+"""How long a request waits for a connection, and then for data."""
 LONGEST_WAIT_SECONDS = 120
 QUIET_SECONDS = 15
 CHUNK_BYTES = 1 << 16
@@ -57,6 +58,7 @@ def patient_session() -> requests.Session:
 
 
 def cause_of(error: requests.RequestException) -> str:
+    """Why a request failed, in words for a message."""
     if error.response is not None:
         advice = ": it limits downloads, for up to half an hour" if error.response.status_code == 429 else ""
         return f"the host answers {error.response.status_code} {error.response.reason}{advice}"

@@ -45,6 +45,8 @@ class Archive:
 
 @dataclass(frozen=True)
 class Upstream:
+    """One file of a data set as its authors publish it, pinned by its SHA-256."""
+
     path: str
     """Its place in a mirror."""
     url: str | None
@@ -58,7 +60,10 @@ class Upstream:
 
 
 def on_github(repository: str, commit: str, digests: Mapping[str, str], named: bool = True) -> list[Upstream]:
-    """Unless `named`, the last part of each path is ours, and upstream has the file under another name."""
+    """Pinned files of one commit of a GitHub repository, for `fetch`.
+
+    Unless `named`, the last part of each path is ours, and upstream has the file under another name.
+    """
     places = {f"{repository}/{path}": digest for path, digest in digests.items()}
     archive = Archive(repository, f"{GITHUB_ARCHIVES}/{repository}/tar.gz/{commit}", places)
     raw = f"{GITHUB_RAW}/{repository}/{commit}"
@@ -69,6 +74,7 @@ def on_github(repository: str, commit: str, digests: Mapping[str, str], named: b
 
 
 def http_session() -> requests.Session:
+    """A session that retries, for an importer that asks a host's API. It raises where downloads are not allowed."""
     if not _may_download.get():
         raise UnavailableError("The mirror lacks a file.")
     return patient_session()

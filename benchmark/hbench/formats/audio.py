@@ -74,7 +74,7 @@ def check_length(frames: int, channels: int, rate: int, name: str) -> None:
 
 
 def encode_wav(samples: ArrayLike, rate: int) -> bytes:
-    """Float samples, unclipped. SciPy writes them, because libsndfile adds a time stamp to the bytes."""
+    """A WAV file of float samples, unclipped. SciPy writes it, because libsndfile adds a time stamp to the bytes."""
     from scipy.io import wavfile
 
     buffer = BytesIO()

@@ -78,6 +78,7 @@ def _eight_bit(image: Image.Image, tags: dict[int, Any], name: str) -> Image.Ima
 
 
 def encode_png(image: Image.Image) -> bytes:
+    """The image as the bytes of a PNG file."""
     buffer = BytesIO()
     image.save(buffer, "PNG", compress_level=3)
     return buffer.getvalue()

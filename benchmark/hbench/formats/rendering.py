@@ -33,6 +33,8 @@ Cell = str | int | float | Rich | None
 
 
 class Format(StrEnum):
+    """The forms in which a table can be printed."""
+
     terminal = "terminal"
     markdown = "markdown"
     csv = "csv"
@@ -41,6 +43,8 @@ class Format(StrEnum):
 
 @dataclass(frozen=True)
 class Table:
+    """Rows of text and numbers that print in any `Format`. Users' text is escaped in each."""
+
     title: str
     columns: Sequence[str | Rich]
     rows: Sequence[Sequence[Cell]]

@@ -15,10 +15,12 @@ from hbench.kinds.touch.kind import Touch
 
 @cache
 def all_kinds() -> dict[str, Kind]:
+    """The built-in and the installed kinds of task, by name."""
     return installed("hbench.kinds", (Retrieval(), Touch(), Eeg()))
 
 
 def find_kind(name: str) -> Kind:
+    """The kind of this name, or an error that lists the kinds."""
     if name not in all_kinds():
         raise unknown_name("kind of task", name, all_kinds())
     return all_kinds()[name]

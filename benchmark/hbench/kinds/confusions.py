@@ -36,7 +36,7 @@ class ClassDetails(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class ClassProtocol(Protocol):
-    """The model names a class for each item."""
+    """The base of protocols in which the model names a class for each item. It supplies their scoring."""
 
     pooled: ClassVar[bool]
     """Whether a metric is computed once on all items, or for each unit and then averaged."""

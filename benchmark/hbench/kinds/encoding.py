@@ -254,7 +254,10 @@ def as_floats(output: Any, method: str) -> Vectors:
 
 
 def unit_length(vectors: Vectors) -> Vectors:
-    """A zero vector stays zero. Scaling by the largest entry first keeps the squares in range."""
+    """The vectors, each scaled to length 1. A zero vector stays zero.
+
+    Scaling by the largest entry first keeps the squares in range.
+    """
     largest = np.abs(vectors).max(axis=-1, keepdims=True)
     scaled = vectors / np.where(largest > 0, largest, 1)
     return np.asarray(scaled / np.maximum(np.linalg.norm(scaled, axis=-1, keepdims=True), 1))

@@ -34,7 +34,10 @@ if TYPE_CHECKING:
 
 
 class Kind(ABC):
-    """Whatever needs a heavy library imports it inside its method, since every run loads every kind."""
+    """A family of tasks: which methods its models need, and how its data is run, scored, checked, read and shown.
+
+    Import a heavy library inside the method that needs it, since every run loads every kind.
+    """
 
     name: ClassVar[str]
     label: ClassVar[str]
@@ -59,6 +62,7 @@ class Kind(ABC):
         """Counts by what they count, the two most telling first."""
 
     def all_metrics(self) -> list[Metric[Any]]:
+        """The kind's own metrics, and those that installed packages add to it."""
         added = (metric for metric in declared_metrics().values() if self.name in metric.kinds)
         return list({metric.name: metric for metric in (*self.metrics, *added)}.values())
 
@@ -138,14 +142,17 @@ class Kind(ABC):
         raise HbenchError(f"Tasks of the kind {self.name} cannot be made from a task.toml. Ship one as a package.")
 
     def trainer(self, source: TaskData, target: TaskData) -> Trainer:
+        """What fits a model on the whole of `source`, for `--train-on` and `hbench.fit`."""
         raise HbenchError(
             f"No model can be fitted on the whole of a task of the kind {self.name}. Evaluate it by folds."
         )
 
     def audit_key(self, key: AnswerKey) -> Iterable[Finding]:
+        """The audit's findings that need only the answer key."""
         return ()
 
     def audit_media(self, data: TaskData) -> Iterable[Finding]:
+        """The audit's findings that need the media."""
         return ()
 
     def splits(self, key: AnswerKey) -> Iterator[tuple[str, str, pl.DataFrame]]:
@@ -160,9 +167,11 @@ class Kind(ABC):
         return Split
 
     def export(self, export: Export) -> None:
+        """Writes the folds for `hbench data export`."""
         raise HbenchError(f"Tasks of the kind {self.name} cannot be exported. Evaluate the model in Python.")
 
     def translator(self, key: AnswerKey) -> Translator:
+        """What turns predictions made elsewhere into a run's, for `hbench score`."""
         raise HbenchError(f"Tasks of the kind {self.name} take no predictions made elsewhere. Use `hbench evaluate`.")
 
     def view(self, finished: FinishedTask) -> View | None:
@@ -170,4 +179,5 @@ class Kind(ABC):
         return None
 
     def analyse(self, finished: FinishedTask, refits: int) -> Analysis | None:
+        """What `hbench analyse` prints and plots, if the kind has an analysis."""
         return None

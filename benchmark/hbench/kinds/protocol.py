@@ -36,6 +36,8 @@ class Assignment:
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a protocol's `predict` returns."""
+
     predictions: pl.DataFrame
     """`track`, and the columns of the kind."""
     transductive: bool
@@ -47,6 +49,8 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Protocol(ABC):
+    """Says which items train and which are tested in each fold of one track, and what the model is asked."""
+
     track: Track
 
     kind: ClassVar[str]
@@ -67,6 +71,7 @@ class Protocol(ABC):
         return self.track.name[:1].upper() + self.track.name[1:]
 
     def folds(self, key: AnswerKey) -> list[str]:
+        """The names of the track's folds."""
         return fold_names(key.table)
 
     def training(self, key: AnswerKey, mode: Mode) -> Hashable:

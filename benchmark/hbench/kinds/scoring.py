@@ -119,7 +119,10 @@ def restricted(result: Result, metrics: Collection[str]) -> Result:
 
 
 def with_notes(result: Result, track: Track | None) -> Result:
-    """Notes follow from the result, so a submission stores none. `track` is None if this hbench does not know it."""
+    """The result with the notes that follow from it, which a submission therefore need not store.
+
+    `track` is None if this hbench does not know it.
+    """
     return replace(result, notes=[*filter(None, [track and track.caveat]), *_notes(result)])
 
 

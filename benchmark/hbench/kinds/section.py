@@ -14,6 +14,8 @@ SUFFIXES = {Format.markdown: "md", Format.csv: "csv", Format.latex: "tex"}
 
 @dataclass(frozen=True)
 class Section:
+    """One part of an analysis: some tables, and perhaps a plot."""
+
     name: str
     """Stands in the names of its files."""
     heading: str
@@ -36,6 +38,6 @@ class Section:
 
 
 def save_tables(tables: Sequence[Table], folder: Path, stem: str, form: Format) -> None:
-    """In one file."""
+    """Saves the tables in one file."""
     form = form if form in SUFFIXES else Format.csv
     write_atomically(folder / f"{stem}.{SUFFIXES[form]}", "\n".join(getattr(table, form)() for table in tables))

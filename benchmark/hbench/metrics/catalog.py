@@ -18,6 +18,7 @@ def declared_metrics() -> dict[str, Metric[Any]]:
 
 
 def find_metric(name: str) -> Metric[Any]:
+    """A built-in or installed metric, or one of ranx's, by its name."""
     if name in declared_metrics():
         return declared_metrics()[name]
     if by_ranx.NAME.fullmatch(name):

@@ -14,7 +14,10 @@ Classes = NDArray[np.int64]
 
 @dataclass(frozen=True, kw_only=True)
 class CountMetric(Metric[Counts]):
-    """Its `chance` gets units x true x predicted, and gives the one level that holds for their mean."""
+    """A metric of confusion counts, whose last two axes are the true and the predicted class.
+
+    Its `chance` gets units x true x predicted, and gives the one level that holds for their mean.
+    """
 
     strata: Callable[[Classes], Classes] | None = None
     """If it is a mean of rates of hits, the stratum of each true class. That makes a pooled interval quick."""

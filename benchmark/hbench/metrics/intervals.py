@@ -19,6 +19,7 @@ from hbench.metrics.metric import Array, Metric
 
 CONFIDENCE = 0.95
 ROUNDING = 1e-9
+"""Scores that differ by less than this count as equal."""
 FEWEST_UNITS = 5
 """With four, a coin for each would be right every time in more than 5% of studies."""
 SHARED_TRAINING_VARIANCE = 2
@@ -27,6 +28,8 @@ SHARED_TRAINING_VARIANCE = 2
 
 @dataclass(frozen=True)
 class Jackknife:
+    """A score, with how it moves when each unit is left out. Intervals and paired tests follow from it."""
+
     value: float
     levels: tuple[Array, ...]
     """For each level of clustering, one deviation per cluster; their squares sum to the variance. None if too few."""
@@ -42,6 +45,7 @@ class Jackknife:
         return float(max(widths, default=np.inf))
 
     def estimate(self, chance: float, bounds: tuple[float, float] = (0.0, 1.0)) -> Estimate:
+        """The score with its 95% interval, beside this chance level."""
         # Rounding keeps the last bit of a sum from setting a constant model apart from chance.
         value, chance, half = round(self.value, 12), round(chance, 12), self.half_width()
         if not self.levels:
@@ -75,6 +79,7 @@ def jackknife_of_mean(values: ArrayLike, groups: Sequence[str] = (), weights: Se
 
 
 def jackknife(units: PerUnit, metric: str) -> Jackknife:
+    """One metric's jackknife, from a result's `per_unit`."""
     if isinstance(units, UnitScores):
         return jackknife_of_mean(units.scores[metric], units.groups, units.weights)
     if metric in units.scores:
@@ -112,7 +117,7 @@ def dense_counts(units: UnitConfusions) -> Counts:
 
 
 def confusion_matrix(units: UnitConfusions) -> Counts:
-    """Summed over the units, and averaged over the seeds."""
+    """True x predicted counts, summed over the units and averaged over the seeds."""
     return np.asarray(_totals(units).mean(axis=0))
 
 

@@ -16,6 +16,8 @@ Statistics = TypeVar("Statistics")
 
 @dataclass(frozen=True, kw_only=True)
 class Metric(Generic[Statistics]):
+    """A way to score: a function of some statistics, with its chance level, its range and its direction."""
+
     name: str
     label: str
     score: Callable[[Statistics], Array]
@@ -36,9 +38,11 @@ class Metric(Generic[Statistics]):
         return percent(value) if self.bounds[1] == 1 else f"{value:.3f}"
 
     def interval_text(self, estimate: Estimate) -> str:
+        """The interval in words, or why there is none."""
         if estimate.low is None or estimate.high is None:
             return "too few units"
         return f"{self.text(estimate.low)} to {self.text(estimate.high)}"
 
     def with_interval(self, estimate: Estimate) -> str:
+        """The score, followed by its interval in brackets."""
         return f"{self.text(estimate.value)} ({self.interval_text(estimate)})"

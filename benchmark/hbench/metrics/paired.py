@@ -11,6 +11,7 @@ from hbench.metrics.intervals import CONFIDENCE, ROUNDING, Jackknife
 from hbench.metrics.metric import Array
 
 ALPHA = 1 - CONFIDENCE
+"""The level of every test of significance."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from hbench.metrics.metric import Array, Metric
 
 Integers = NDArray[np.int64]
 CUTOFF = 10
+"""How many of each query's first ranks a run keeps."""
 FIRST_RANKS = np.arange(1, CUTOFF + 1)
 DISCOUNTS = 1 / np.log2(FIRST_RANKS + 1)
 
@@ -47,6 +48,8 @@ class Ranks:
 
 @dataclass(frozen=True, kw_only=True)
 class RankMetric(Metric[Ranks]):
+    """A metric of the ranks at which the relevant documents stand."""
+
     depth: float = np.inf
     """How many ranks it reads."""
     in_ranx: bool = False

@@ -24,6 +24,7 @@ from hbench.submissions.privacy import prose_without_folders, run_without_folder
 
 
 def finished_task(run: Run, task: str) -> FinishedTask:
+    """One task of a run, with its key, results and predictions, as reports and analyses read it."""
     lazily = partial(_open_media, run, task), partial(_refitter, run, task)
     shown = run_without_folders(run)
     return FinishedTask(

@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Run:
+    """A finished evaluation of one model: its folder, how it was made, and a result for each track."""
+
     path: Path
     plan: Plan
     provenance: Provenance
@@ -42,15 +44,18 @@ class Run:
 
     @property
     def model(self) -> str:
+        """The model's name."""
         return self.plan.model
 
     def result(self, task: str, track: str) -> Result:
+        """The result on one track of one task."""
         found = {result.track: result for result in self.results_on(task)}
         if track not in found:
             raise unknown_name(f"{task} track in this run called", track, found)
         return found[track]
 
     def results_on(self, task: str) -> list[Result]:
+        """The results on all tracks of one task."""
         return [result for result in self.results if result.task == self.planned(task).name]
 
     def planned(self, task: str) -> PlannedTask:
@@ -73,6 +78,7 @@ class Run:
         return replace(key, manifest=structs.replace(key.manifest, name=planned.name, version=planned.version))
 
     def predictions(self, task: str) -> pl.DataFrame:
+        """The model's answers on one task, from which all its scores follow."""
         return read_predictions(RunFolder(self.path).predictions(self.planned(task).name))
 
     def with_metrics(self, *names: str, required: bool = True) -> Run:

@@ -15,7 +15,7 @@ def score_tables(model: str, results: Sequence[Result], facts: Mapping[str, Mode
 
 
 def task_remarks(results: Sequence[Result]) -> list[str]:
-    """Each names its tracks, unless it holds for all."""
+    """The notes under a task's table of scores. Each names its tracks, unless it holds for all."""
     remarks: dict[str, list[str]] = {}
     for result in results:
         for remark in (*result.notes, *find_kind(result.kind).remarks(result)):

@@ -32,6 +32,8 @@ THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "
 
 @dataclass(frozen=True)
 class Workers:
+    """Where folds run: in `jobs` local processes, or on the Dask scheduler at the address `cluster`."""
+
     jobs: int = 1
     cluster: str | None = None
 

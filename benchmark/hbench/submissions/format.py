@@ -81,15 +81,20 @@ class EntryScores(Document, kw_only=True, frozen=True):
 
 
 class Entry(EntryRecord, kw_only=True, frozen=True):
+    """One model's results on one task in one mode, within a submission."""
+
     results: list[Result]
     """One for each track."""
 
     def record(self) -> EntryRecord:
+        """The entry without its results, as submission.json holds it."""
         return EntryRecord(**{name: getattr(self, name) for name in EntryRecord.__struct_fields__})
 
 
 @dataclass(frozen=True)
 class Submission:
+    """One model's folder in submissions/: its description and its entries."""
+
     folder: Path
     description: Description
     entries: list[Entry]
@@ -107,9 +112,11 @@ class Submission:
         return self.folder / (entry.stem + PREDICTIONS)
 
     def was_trained_on(self, task: str) -> bool:
+        """Whether its authors declare that the model learnt from the task's data."""
         return _data_set(task) in map(_data_set, self.description.trained_on)
 
     def was_designed_on(self, task: str) -> bool:
+        """Whether its authors declare that they designed the model on the task's test items."""
         return _data_set(task) in map(_data_set, self.description.designed_on)
 
 

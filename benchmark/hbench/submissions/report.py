@@ -10,6 +10,7 @@ from hbench._util.files import sha256_of
 from hbench.submissions.format import INDEX, PREDICTIONS, SCORES, EntryRecord, Submission
 
 Status = Literal["passed", "not verified", "refused"]
+"""An entry's verdict."""
 
 
 class Verdict(Record, kw_only=True, frozen=True):
@@ -25,6 +26,8 @@ class Verdict(Record, kw_only=True, frozen=True):
 
 
 class Report(Document, kw_only=True, frozen=True):
+    """The verdicts of `hbench verify --json`."""
+
     verdicts: list[Verdict]
 
     def statuses(self, submissions: Iterable[Submission]) -> dict[tuple[str, str], Status | None]:
@@ -50,4 +53,5 @@ def entry_digest(submission: Submission, entry: EntryRecord) -> str:
 
 
 def read_report(path: Path) -> Report:
+    """The file that `hbench verify --json` printed."""
     return read_document(path, Report)

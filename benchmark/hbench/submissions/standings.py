@@ -47,6 +47,8 @@ class Division(NamedTuple):
 
 @dataclass(frozen=True)
 class Standing:
+    """One result's place in a ranking."""
+
     submission: Submission
     entry: Entry
     result: Result

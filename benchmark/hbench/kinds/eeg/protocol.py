@@ -29,6 +29,8 @@ class WorstSubject(TypedDict):
 
 
 class EegDetails(ClassDetails, total=False):
+    """What `Result.details` holds on an EEG track."""
+
     worst_subject: WorstSubject
     match_ratio: float
     control: dict[str, Estimate]
@@ -37,6 +39,8 @@ class EegDetails(ClassDetails, total=False):
 
 @dataclass(frozen=True)
 class CrossSubject(ClassProtocol):
+    """The EEG protocol that tests each subject with a model trained on all the others."""
+
     trained_on: str
     tested_on: str
     """Each is `ps` or `sr`."""

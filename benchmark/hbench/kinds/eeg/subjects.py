@@ -26,6 +26,8 @@ class Training(TypedDict):
 
 
 class Subjects:
+    """The trials and labels of a prepared EEG task, by subject."""
+
     def __init__(self, data: TaskData) -> None:
         self.data = data
         self.table = in_ring_order(data.key.table)

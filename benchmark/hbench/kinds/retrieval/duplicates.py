@@ -45,7 +45,7 @@ class _Sketch:
 
 
 def find_copies(signals: Mapping[str, Signal]) -> list[Copy]:
-    """Pairs of names, sorted. Of many copies, enough pairs to link them are listed."""
+    """The signals that are copies of each other, as sorted pairs of names. Enough pairs to link them are listed."""
     first: dict[tuple[str, int], str] = {}
     copies, sketches = [], {}
     for name, signal in with_progress(signals.items(), "Reading signals", len(signals)):

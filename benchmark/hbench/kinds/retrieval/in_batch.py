@@ -12,7 +12,9 @@ from hbench.core.manifest import Manifest
 from hbench.kinds.retrieval.protocol import VibrationToText
 
 IN_BATCH = "in-batch"
+"""The name that stands for all in-batch tracks."""
 BATCH_PAIRS = 128
+"""How many pairs a batch of the in-batch tracks holds."""
 
 
 @dataclass(frozen=True)

@@ -15,13 +15,13 @@ ALL = "all"
 
 
 def normalised(text: str) -> str:
-    """Without letter case, punctuation or spacing."""
+    """The text without letter case, punctuation or spacing."""
     folded = unicodedata.normalize("NFKC", text).casefold()
     return " ".join("".join(" " if unicodedata.category(c)[0] == "P" else c for c in folded).split()) or folded
 
 
 def with_documents(captions: pl.DataFrame) -> pl.DataFrame:
-    """Equal captions are one document."""
+    """The key with the column `document`, in which equal captions share an id."""
     documents = {text: opaque(normalised(text)) for text in captions["text"].unique()}
     return captions.with_columns(document=pl.col("text").replace_strict(documents))
 

@@ -23,6 +23,8 @@ from hbench.models.guard import Guarded
 
 @dataclass(frozen=True)
 class RetrievalProtocol(Protocol):
+    """The base of protocols in which each query ranks a gallery of documents."""
+
     kind = "retrieval"
     texts_ask: ClassVar[bool] = False
     """Whether captions are the queries and signals the documents."""

@@ -20,6 +20,8 @@ class TouchDetails(ClassDetails, total=False):
 
 @dataclass(frozen=True)
 class TouchClassification(ClassProtocol):
+    """The touch protocol, in which each test image is given one of the track's classes."""
+
     kind = "touch"
     pooled = True
     takes_words = True

@@ -19,7 +19,7 @@ SCHEMES = ("ps", "sr")
 
 
 class Labels:
-    """What follows from the answer key alone."""
+    """What the analyses of an EEG task know from its answer key alone."""
 
     def __init__(self, key: AnswerKey) -> None:
         self.key = key
@@ -57,6 +57,8 @@ class Labels:
 
 
 class Study(Labels):
+    """A finished EEG task as the analyses read it: its labels, and its results by track."""
+
     def __init__(self, finished: FinishedTask) -> None:
         super().__init__(finished.key)
         self.finished = finished

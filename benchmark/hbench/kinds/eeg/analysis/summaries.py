@@ -63,10 +63,12 @@ def present(values: Array) -> Array:
 
 
 def mean_estimate(values: Array, chance: float = 0.0) -> Estimate:
+    """The mean of the subjects' values, with its interval. NaN is left out."""
     return jackknife_of_mean(present(values)).estimate(chance)
 
 
 def mean_text(values: Array) -> str:
+    """The mean in percent, without NaN. Empty if no value is left."""
     return percent(float(present(values).mean())) if len(present(values)) else ""
 
 
@@ -88,4 +90,5 @@ def ends(estimate: Estimate) -> tuple[float, float]:
 
 
 def p_text(p: float) -> str:
+    """A p-value with four decimals, or with an exponent if it is smaller."""
     return f"{p:.4f}" if p >= 0.0001 else f"{max(p, 1e-99):.1e}"
