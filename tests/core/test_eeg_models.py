@@ -202,6 +202,7 @@ def test_score_takes_probabilities_as_columns_or_as_scores(study, cli):
     expected = [result.metrics for result in run.results]
     assert scored("wide", wide) == scored("long", long) == expected
     assert scored("german", wide.rename(str.upper), separator=";", decimal_comma=True) == expected
+    assert scored("one", wide.filter(track="sr").drop("track").rename({"prediction": "sr"})) == expected[1:]
     assert "roc_auc" not in scored("logits", long.with_columns(pl.col("score").log()))[0]
     for table, message in (
         (wide.drop("p_low"), "no column p_low"),
@@ -211,6 +212,39 @@ def test_score_takes_probabilities_as_columns_or_as_scores(study, cli):
     ):
         with pytest.raises(hbench.HbenchError, match=message):
             scored("bad", table)
+
+
+def test_within_a_subject_each_fold_has_its_own_area(study):
+    """A fold's level says nothing of its trials' order, and would decide a pooled area."""
+
+    class Shifting(Believer):
+        def fit(self, X, y):
+            self.level_ = np.random.default_rng(len(y) + int(1e3 * abs(X.sum()))).normal(0, 5)
+
+        def predict(self, X):
+            return np.zeros(len(X))
+
+        def predict_proba(self, X):
+            return softmax(np.outer(X[:, 1].mean(axis=1) + self.level_, [0, 1]), axis=1)
+
+    run = hbench.evaluate(Shifting, study["task"], tracks="sr-within-subject")
+    tested, stretch = run.predictions("study")["id"].str.head(1).cast(int).unique(), np.arange(TRIALS) * 5 // TRIALS
+    areas = []
+    for own in (study["subject"] == subject for subject in tested):
+        folds = [(study["sr"][own][stretch == k], study["X"][own][stretch == k, 1].mean(axis=1)) for k in range(5)]
+        areas.append(np.mean([roc_auc_score(*fold) for fold in folds if len(set(fold[0])) > 1]))
+    assert run.results[0].metrics["roc_auc"].value == pytest.approx(np.mean(areas))
+
+
+def test_transfer_searches_by_the_sources_subjects_and_keeps_probabilities(study, tmp_path, capsys):
+    data = dict(np.load(study["task"].with_name("trials.npz")))
+    data["X"][:, 1:] += np.random.default_rng(1).normal(size=data["X"][:, 1:].shape) * 2
+    np.savez("trials.npz", **data)
+    Path("task.toml").write_text(study["task"].read_text().replace("study", "other"))
+    model = make_pipeline(FunctionTransformer(first_samples), search(LinearDiscriminantAnalysis(), tol=[1e-4]))
+    [result] = hbench.evaluate(model, study["task"], tracks="ps", train_on=tmp_path / "task.toml").results
+    assert (result.mode, "roc_auc" in result.metrics) == ("transfer", True)
+    assert capsys.readouterr().out.count("split by subject") == 1
 
 
 def test_probabilities_go_through_submit_and_verify(mirror, cli):

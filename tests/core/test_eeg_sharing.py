@@ -149,7 +149,7 @@ def test_the_work_is_done_once_for_all_folds_tracks_and_seeds(task, capsys):
 
 
 def test_every_track_is_as_without_sharing(shared):
-    assert shared(pipeline(means, lda()), tracks=["sr", "sr-calibrated"]) == "means"
+    assert shared(pipeline(means, lda()), tracks=["sr", "sr-calibrated", "ps-within-subject"]) == "means"
 
 
 def test_a_step_that_follows_from_the_seed_is_computed_for_each_seed(shared):
@@ -285,10 +285,11 @@ def test_a_step_that_learns_or_looks_across_trials_is_never_shared(shared, step)
 
 
 @pytest.mark.parametrize("step", [FunctionTransformer(centred_if_large), CentreIfLarge()], ids=["transform", "fit"])
-def test_a_fold_too_large_for_one_batch_is_tried_on_few_channels(shared, monkeypatch, step):
+def test_a_fold_too_large_for_one_batch_is_tried_on_a_part_of_each_trial(shared, monkeypatch, step):
     monkeypatch.setattr(sharing, "BATCH_BYTES", 4000)
     monkeypatch.setattr(sharing, "SHUFFLED_BATCH_BYTES", 6000)
     assert shared(pipeline(LowPass(), step, means, lda())) == "LowPass"
+    assert shared(pipeline(lambda X: X - X[:, [3]] / 2, step, means, lda())) == "<lambda>"
 
 
 def test_pyriemanns_steps_are_checked_on_every_trial_once_they_run_the_users_code(shared):

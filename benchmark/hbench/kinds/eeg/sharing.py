@@ -21,8 +21,8 @@ SAMPLE = 24
 """Trials on which each step is tried first."""
 BATCH_BYTES = 2**21
 SHUFFLED_BATCH_BYTES = 2**22
-NARROW = 2
-"""Channels or features that are kept, so that all trials of a large task fit into one batch."""
+CUTS = (np.s_[:, :2], np.s_[..., :8])
+"""A few channels, or else a few samples, so that all trials of a large task fit into one batch."""
 MOST_BYTES = 2 * 10**9
 """Of shared features. Each worker holds them, and a fold's copy."""
 
@@ -103,13 +103,15 @@ class _Finder:
         return lengths
 
     def _try_all_at_once(self, length: int) -> None:
-        """A step may treat a batch as large as a fold in another way. One that needs every channel cannot be asked."""
+        """A step may treat a batch as large as a fold in another way. One that takes no cut cannot be asked."""
         if self._are_known(length) or self._fitting_into(SHUFFLED_BATCH_BYTES) >= self._count:
             return
-        narrow = np.concatenate([self._read(rows)[:, :NARROW].copy() for rows in self._batches()])
-        first, second, whole = self._new_steps(length), self._new_steps(length), [np.arange(self._count)]
-        with warnings.catch_warnings(action="ignore"), suppress(Unusable):
-            transformed(first, second, narrow.__getitem__, whole, SAMPLE, SAMPLE)
+        for cut in CUTS:
+            narrow = np.concatenate([self._read(rows)[cut].copy() for rows in self._batches()])
+            first, second, whole = self._new_steps(length), self._new_steps(length), [np.arange(self._count)]
+            with warnings.catch_warnings(action="ignore"), suppress(Unusable):
+                transformed(first, second, narrow.__getitem__, whole, SAMPLE, SAMPLE)
+                return
 
     def _features(self, length: int) -> Values:
         most, repeated = self._fitting_into(SHUFFLED_BATCH_BYTES), SAMPLE if self._are_known(length) else None

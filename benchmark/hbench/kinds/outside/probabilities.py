@@ -24,10 +24,12 @@ class ProbabilityTranslator(ClassTranslator):
             raise HbenchError(f"Two columns begin with {PROBABILITY} and name one class. Keep one.")
         rows = rows.rename(found)
         if known & set(rows.columns) and "prediction" not in rows.columns:
-            raise HbenchError(
-                f"The columns {PROBABILITY}CLASS go with `id,track,prediction`. Give each row one track, and its "
-                "class in `prediction`."
-            )
+            if len(wide := [name for name in self.tracks if name in rows.columns]) != 1:
+                raise HbenchError(
+                    f"The columns {PROBABILITY}CLASS go with `id,track,prediction`. Give each row one track, and its "
+                    "class in `prediction`."
+                )
+            rows = rows.with_columns(prediction=wide[0], track=pl.lit(wide[0]))
         return super()._by_id(rows)
 
     def _predictions(self, protocol: Protocol, given: pl.DataFrame, exported: bool) -> pl.DataFrame:
