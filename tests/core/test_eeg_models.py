@@ -38,7 +38,7 @@ def study(tmp_path_factory):
     X = random.normal(size=(len(ps), 3, 8)) + 0.5 * ps[:, None, None] * [[0], [1], [1]]
     X[:, 0, 0] = subject / 10
     labels = {"ps": np.take(CLASSES, ps), "sr": np.take(["felt", "missed"], sr)}
-    np.savez(folder / "trials.npz", X=X.astype(np.float32), subject=subject, **labels)
+    np.savez(folder / "trials.npz", X=X.astype(np.float32), subject=subject, ch_names=["C3", "Cz", "C4"], **labels)
     (folder / "task.toml").write_text('name = "study"\nkind = "eeg"\ntable = "trials.npz"\n')
     return {"task": folder / "task.toml", "X": X.astype(np.float32), "subject": subject, "ps": ps, "sr": sr}
 
