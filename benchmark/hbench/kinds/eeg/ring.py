@@ -38,6 +38,8 @@ def in_ring_order(key: pl.DataFrame) -> pl.DataFrame:
 
 
 def write_ring(frozen: TaskData) -> None:
+    import pyarrow as pa
+
     media = frozen.open_media()
     sizes = dict(in_ring_order(frozen.key.table).group_by("subject", maintain_order=True).len().iter_rows())
     *repeated, _ = sizes.values()
@@ -64,6 +66,7 @@ def write_ring(frozen: TaskData) -> None:
         with scratch.open("rb") as written:
             written.seek(start)
             file.writelines(written.read(size * trials[0].size * 4) for size in repeated)
+    pa.default_memory_pool().release_unused()  # Or a first run would carry the import's buffers to its end.
 
 
 def open_ring(data: TaskData) -> np.memmap[Any, Any]:
@@ -76,16 +79,21 @@ def ring_rows(ring: np.memmap[Any, Any], start: int, count: int) -> Trials:
     return np.asarray(np.memmap(str(ring.filename), "<f4", "c", offset, (count, *ring.shape[1:])))
 
 
-class NumberRing:
-    """The same for a number of each trial. Copying those for every fold would grow with the square of the subjects."""
+class ScratchRing:
+    """The same for labels or features, in a file without a name.
 
-    def __init__(self, numbers: NDArray[np.int64]) -> None:
+    Copying those for every fold would grow with the square of the subjects.
+    """
+
+    def __init__(self, values: NDArray[Any]) -> None:
+        self._type, self._shape = values.dtype, values.shape[1:]
         with FileUse().recording():  # So that the file is not taken for the model's.
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
-        self._file.write(np.tile(numbers, 2).data)
+        self._file.writelines([np.ascontiguousarray(values).data] * 2)
         self._file.flush()
 
-    def rows(self, start: int, count: int) -> NDArray[np.int64]:
-        private = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_COPY)
-        return np.frombuffer(private, np.int64)[start : start + count]
+    def private(self) -> NDArray[Any]:
+        """Every row twice over, copy-on-write."""
+        mapped = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_COPY)
+        return np.frombuffer(mapped, self._type).reshape(-1, *self._shape)

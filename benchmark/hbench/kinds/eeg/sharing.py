@@ -24,7 +24,7 @@ SHUFFLED_BATCH_BYTES = 2**22
 CUTS = (np.s_[:, :2], np.s_[..., :8])
 """A few channels, or else a few samples, so that all trials of a large task fit into one batch."""
 MOST_BYTES = 2 * 10**9
-"""Of shared features. Each worker holds them, and a fold's copy."""
+"""Of shared features. Each worker keeps them twice over in a temporary file."""
 
 
 @dataclass
@@ -81,6 +81,8 @@ class _Finder:
                 break
             except Unshareable as reason:
                 self._note(length - 1, reason)
+            except OSError as error:
+                self._obstacle = f"The steps' outputs cannot be kept in the temporary folder ({error.strerror})."
         names = ", ".join(step.label for step in self._steps[:count])
         remarks = filter(None, [names and f"Computed once for all folds: {names}.", self._obstacle])
         # Building a model also sets the generators back, so the fold begins as if nothing had been tried.

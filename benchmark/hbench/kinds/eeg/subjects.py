@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from hbench.data.store import TaskData
-from hbench.kinds.eeg.ring import NumberRing, Trials, in_ring_order, open_ring, ring_rows
+from hbench.kinds.eeg.ring import ScratchRing, Trials, in_ring_order, open_ring, ring_rows
 
 Integers = NDArray[np.int64]
 
@@ -39,7 +39,7 @@ class Subjects:
         spans = self.table.with_row_index().group_by("subject").agg(pl.min("index"), pl.len())
         self._rows = {subject: slice(start, start + size) for subject, start, size in spans.iter_rows()}
         self._tested: dict[str, dict[str, tuple[list[str], list[int]]]] = {}
-        self._inputs: Trials | None = None
+        self._inputs: ScratchRing | None = None
 
     @cached_property
     def details(self) -> dict[str, Any]:
@@ -50,8 +50,8 @@ class Subjects:
         return open_ring(self.data)
 
     @cached_property
-    def _number_rings(self) -> tuple[dict[str, NumberRing], NumberRing]:
-        return {name: NumberRing(labels) for name, labels in self.labels.items()}, NumberRing(self.groups)
+    def _number_rings(self) -> tuple[dict[str, ScratchRing], ScratchRing]:
+        return {name: ScratchRing(labels) for name, labels in self.labels.items()}, ScratchRing(self.groups)
 
     def rows(self, subject: str) -> slice:
         return self._rows[subject]
@@ -60,12 +60,12 @@ class Subjects:
         return self.trials_at(self.rows(subject))
 
     def trials_at(self, rows: slice | Integers | list[int]) -> Trials:
-        return np.array((self._ring if self._inputs is None else self._inputs)[rows])
+        return np.array((self._inputs.private() if self._inputs else self._ring)[rows])
 
     def with_inputs(self, inputs: Trials) -> Self:
         """The same subjects, with a row of `inputs` in place of each trial."""
         changed = copy.copy(self)
-        changed._inputs = inputs
+        changed._inputs = ScratchRing(inputs)
         return changed
 
     def tested(self, track: str, fold: str, choose: Callable[[pl.DataFrame], pl.DataFrame]) -> dict[str, int]:
@@ -82,12 +82,9 @@ class Subjects:
         """Everyone else, with no copy of their trials."""
         own = self.rows(subject)
         count = len(self.groups) - (own.stop - own.start)
-        if self._inputs is None:
-            trials = ring_rows(self._ring, own.stop, count)
-        else:
-            trials = np.concatenate([self._inputs[own.stop :], self._inputs[: own.start]])
-        labels, groups = self._number_rings
-        return self._training(trials, labels[label].rows(own.stop, count), groups.rows(own.stop, count))
+        others, (labels, groups) = slice(own.stop, own.stop + count), self._number_rings
+        trials = self._inputs.private()[others] if self._inputs else ring_rows(self._ring, own.stop, count)
+        return self._training(trials, labels[label].private()[others], groups.private()[others])
 
     def _training(self, trials: Trials, labels: Integers, groups: Integers) -> Training:
         names = self.details.get("ch_names")

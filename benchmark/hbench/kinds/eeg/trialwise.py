@@ -88,7 +88,12 @@ class _Observed:
             raise Unshareable("draws random numbers")
         if trials[0].tobytes() != given:
             raise Unshareable("edits its input")
-        if type(output) is not np.ndarray or output.dtype.kind not in "biufc" or output.shape[:1] != trials.shape[:1]:
+        if (
+            type(output) is not np.ndarray
+            or output.dtype.kind not in "biufc"
+            or output.shape[:1] != trials.shape[:1]
+            or not output.size
+        ):
             raise Unusable("returns no NumPy array of numbers with a row for each trial")
         return output
 
