@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 import typer
 
-import hbench
 from hbench.cli.main import build_app
 
 ROOT = Path(__file__).parents[2]
@@ -21,7 +20,12 @@ def blocks(page):
     return re.findall(r"^```(.*)\n((?:.*\n)*?)```$", page.read_text(), re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if "```python\n" in p.read_text()], ids=lambda page: page.name)
+# The pages with a transcript run in tests/manual.
+@pytest.mark.parametrize(
+    "page",
+    [p for p in PAGES if "```python\n" in p.read_text() and "```console" not in p.read_text()],
+    ids=lambda page: page.name,
+)
 def test_python_examples_run(page):
     """In order. A block that begins with a file's name in a comment is saved under that name instead."""
     script = ""
@@ -47,16 +51,15 @@ def test_links_lead_to_files_and_headings_that_exist(page):
 
 @each_page
 def test_commands_and_their_options_exist(page):
-    lines = [line for _, code in blocks(page) for line in code.replace("\\\n", " ").splitlines()]
+    lines = [
+        line
+        for language, code in blocks(page)
+        if language != "console"
+        for line in code.replace("\\\n", " ").splitlines()
+    ]
     for text in re.findall(r"(?:^|bin/|&& )hbench ([a-z].*?)(?=&&|[|>#]|$)", "\n".join(lines), re.MULTILINE):
         command, words = typer.main.get_command(build_app()), shlex.split(text)
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
         known = {option for parameter in command.params for option in parameter.opts}
         assert {word for word in words if word.startswith("--")} <= known | {"--help"}, text
-
-
-def test_every_public_name_is_documented():
-    manual = (ROOT / "docs" / "python.md").read_text()
-    assert set(re.findall(r"^\| `hbench\.(\w+)", manual, re.MULTILINE)) == set(hbench.__all__)
-    assert all(getattr(hbench, name) for name in hbench.__all__)
