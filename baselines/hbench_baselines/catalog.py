@@ -36,6 +36,12 @@ _MODELS = [
         _TORCH,
     ),
     BuiltIn(
+        "in-words",
+        "Describes a vibration in words, zero-shot",
+        {"retrieval": f"{_RETRIEVAL}.in_words:InWords"},
+        _TORCH,
+    ),
+    BuiltIn(
         "hapticcap-framework",
         "The HapticCap paper's text and audio encoders",
         {"retrieval": f"{_RETRIEVAL}.framework:HapticCapFramework"},

@@ -3,7 +3,7 @@
 Times are in seconds and frequencies in hertz, so a signal has the same description at any sampling rate.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -26,14 +26,19 @@ TINY = 1e-12
 
 
 def describe_all(signals: Sequence[Signal]) -> Floats:
-    """One row a signal, from the feature cache where it is there."""
+    return measure_all(signals, lambda samples, rate: np.array(list(describe(samples, rate).values())))
+
+
+def measure_all(
+    signals: Sequence[Signal], measure: Callable[[NDArray[np.float32], int], Floats], *code: Path
+) -> Floats:
+    """One row a signal, from the feature cache where it is there. `code` is what else `measure` is made of."""
     rows = cached_features(
-        digest_of(Path(__file__), Path(waveforms.__file__)),
+        digest_of(Path(__file__), Path(waveforms.__file__), *code),
         signals,
         [signal.digest for signal in signals],
         lambda missing: (
-            np.array(list(describe(waveforms.read_once(signal), signal.rate).values()))
-            for signal in with_progress(missing, "Describing signals")
+            measure(waveforms.read_once(signal), signal.rate) for signal in with_progress(missing, "Describing signals")
         ),
     )
     return np.stack(rows)
@@ -42,13 +47,8 @@ def describe_all(signals: Sequence[Signal]) -> Floats:
 def describe(samples: NDArray[np.float32], rate: int) -> dict[str, float]:
     """Each name starts with its family: strength, rhythm, modulation, shape or pitch."""
     duration = len(samples) / rate
-    # An accelerometer's offset is gravity, not vibration.
-    centred = samples - np.float32(samples.mean(dtype=np.float64)) if len(samples) else samples
-    centred = np.pad(centred, (0, max(0, rate // 4 + 1 - len(centred))))
-    carrier = waveforms.resample(centred, rate, CARRIER_RATE)
-    fine = _amplitude(centred, rate)
-    # Closing fills the dips between the cycles of a low carrier, and keeps the edges of pulses.
-    envelope = ndimage.uniform_filter1d(ndimage.grey_closing(fine, size=5), 3).clip(0)
+    carrier = waveforms.resample(_centred(samples, rate), rate, CARRIER_RATE)
+    envelope = envelope_of(samples, rate)
     relative = envelope / (np.quantile(envelope, 0.99) + TINY)
     families = {
         "strength": _strength(envelope, relative),
@@ -58,6 +58,18 @@ def describe(samples: NDArray[np.float32], rate: int) -> dict[str, float]:
         "pitch": _pitch(carrier),
     }
     return {f"{family}.{name}": float(x) for family, part in families.items() for name, x in part.items()}
+
+
+def envelope_of(samples: NDArray[np.float32], rate: int) -> Floats:
+    fine = _amplitude(_centred(samples, rate), rate)
+    # Closing fills the dips between the cycles of a low carrier, and keeps the edges of pulses.
+    return np.asarray(ndimage.uniform_filter1d(ndimage.grey_closing(fine, size=5), 3).clip(0))
+
+
+def _centred(samples: NDArray[np.float32], rate: int) -> NDArray[np.float32]:
+    # An accelerometer's offset is gravity, not vibration.
+    centred = samples - np.float32(samples.mean(dtype=np.float64)) if len(samples) else samples
+    return np.pad(centred, (0, max(0, rate // 4 + 1 - len(centred))))
 
 
 def _amplitude(samples: NDArray[np.float32], rate: int) -> Floats:
@@ -115,7 +127,7 @@ def _repetition(relative: Floats) -> dict[str, float]:
 
 def _modulation(relative: Floats) -> dict[str, float]:
     frequencies, power = periodogram(relative, FRAME_RATE, "hann", nfft=max(len(relative), 8 * FRAME_RATE))
-    bands = _bands(frequencies, MODULATION_BANDS) @ power * frequencies[1]
+    bands = band_filters(frequencies, MODULATION_BANDS) @ power * frequencies[1]
     shares = bands / (bands.sum() + 1e-3)
     return {
         **{f"{hertz:g}Hz": share**0.5 for hertz, share in zip(MODULATION_BANDS, shares, strict=True)},
@@ -145,7 +157,7 @@ def _pitch(carrier: NDArray[np.float32]) -> dict[str, float]:
     spectrum, loudness = power.sum(axis=1) / total, power.sum(axis=0) / total
     centre = octaves @ spectrum
     melody = octaves @ power / (power.sum(axis=0) + TINY)
-    shares = _bands(frequencies, CARRIER_BANDS) @ spectrum
+    shares = band_filters(frequencies, CARRIER_BANDS) @ spectrum
     return {
         **{f"{hertz:.0f}Hz": share**0.5 for hertz, share in zip(CARRIER_BANDS, shares, strict=True)},
         "centre": centre,
@@ -155,7 +167,10 @@ def _pitch(carrier: NDArray[np.float32]) -> dict[str, float]:
     }
 
 
-def _bands(frequencies: Floats, centres: Floats) -> Floats:
+def band_filters(frequencies: Floats, centres: Floats) -> Floats:
     """Triangular filters on a logarithmic axis, which add up to one at every frequency."""
     axis = np.log(frequencies.clip(TINY))
     return np.stack([np.interp(axis, np.log(centres), peak) for peak in np.eye(len(centres))])
+
+
+NAMES = tuple(describe(np.zeros(1, np.float32), 1000))

@@ -1,7 +1,7 @@
 """Captions as the states of a frozen sentence encoder."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from hbench.sdk import with_progress
 from hbench_baselines.feature_cache import cached_features, digest_of
 from hbench_baselines.pretrained import frozen_model, load_tokenizer
 from hbench_baselines.retrieval import token_batches
+from hbench_baselines.retrieval.scales import SCALES
 from hbench_baselines.retrieval.token_batches import LONGEST, attention_mask, token_states
 from hbench_baselines.torch_support import weights_digest
 
@@ -25,7 +26,7 @@ class SentenceEncoder:
     """The mean state of the first, the middle and the last layer: from single words to the whole meaning."""
 
     def __init__(self, weights: str, device: torch.device) -> None:
-        self.model = frozen_model(weights, device)
+        self.model = frozen_model(weights, device, precision="bfloat16" if _has_fast_bfloat16(device) else "float32")
         self._tokenizer = load_tokenizer(weights)
         self._longest = min(LONGEST, self._tokenizer.model_max_length)
         code = (Path(__file__), Path(token_batches.__file__), version("torch"), version("transformers"))
@@ -35,6 +36,13 @@ class SentenceEncoder:
         tokens = self._tokenizer(list(texts), truncation=True, max_length=self._longest)["input_ids"]
         return np.stack(cached_features(self._digest, tokens, [str(ids) for ids in tokens], self._compute))
 
+    @cached_property
+    def axes(self) -> NDArray[np.float32]:
+        """Scales x layers x width: the direction from the phrases of each scale's low end to those of its high end."""
+        states = iter(self([phrase for scale in SCALES for end in scale.ends for phrase in end]))
+        ends = np.array([[np.mean([next(states) for _ in end], axis=0) for end in scale.ends] for scale in SCALES])
+        return normalize(torch.from_numpy(ends[:, 1] - ends[:, 0]), dim=2).numpy()
+
     def _compute(self, tokens: list[list[int]]) -> Iterator[NDArray[np.float32]]:
         for start in with_progress(range(0, len(tokens), TEXTS_AT_ONCE), "Encoding captions"):
             for states in token_states(tokens[start : start + TEXTS_AT_ONCE], self._run):
@@ -43,26 +51,14 @@ class SentenceEncoder:
     @torch.no_grad()
     def _run(self, padded: Tensor) -> Tensor:
         padded = padded.to(self.model.device)
-        mask = attention_mask(padded, torch.float32)
+        mask = attention_mask(padded, self.model.dtype)
         layers = self.model(padded.clamp(0), attention_mask=mask, output_hidden_states=True).hidden_states
-        return torch.stack([layers[0], layers[len(layers) // 2], layers[-1]], dim=2).cpu()
+        return torch.stack([layers[0], layers[len(layers) // 2], layers[-1]], dim=2).float().cpu()
+
+
+def _has_fast_bfloat16(device: torch.device) -> bool:
+    """Such a processor encodes three times as fast. Others would be slower, and a GPU is quick enough."""
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 sentence_encoder = lru_cache(maxsize=1)(SentenceEncoder)
-
-
-class Sentences:
-    """The encoder's layers side by side, centred on the training captions and of equal weight."""
-
-    def __init__(self, encoder: SentenceEncoder, texts: Sequence[str]) -> None:
-        self._encoder = encoder
-        states = encoder(texts)
-        self._mean = states.mean(axis=0)
-        self._scale = np.sqrt(states.var(axis=0).sum(axis=1, keepdims=True) * states.shape[1]) + 1e-3
-        self.training = self._standardised(states)
-
-    def __call__(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        return self._standardised(self._encoder(texts))
-
-    def _standardised(self, states: NDArray[np.float32]) -> NDArray[np.float32]:
-        return np.asarray((states - self._mean) / self._scale, dtype=np.float32).reshape(len(states), -1)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import block_diag
 
-from hbench_baselines.retrieval.descriptors import Floats, describe
+from hbench_baselines.retrieval.descriptors import NAMES, Floats
 
 # Pitch is kept apart from the envelope, since how much of it is felt depends on the actuator.
 ENVELOPE_DIMENSIONS = 14
@@ -21,7 +21,7 @@ class SignalSpace:
         # The floor keeps a descriptor that barely varies from being blown up into noise.
         self._scale = descriptors.std(axis=0) + 0.01
         standard = self._standardised(descriptors)
-        pitch = np.array([name.startswith("pitch.") for name in describe(np.zeros(1, np.float32), 1000)])
+        pitch = np.array([name.startswith("pitch.") for name in NAMES])
         axes, metrics = [], []
         for columns, count in ((~pitch, ENVELOPE_DIMENSIONS), (pitch, PITCH_DIMENSIONS)):
             _, lengths, directions = np.linalg.svd(standard * columns, full_matrices=False)
