@@ -36,6 +36,12 @@ _MODELS = [
         _TORCH,
     ),
     BuiltIn(
+        "hapticlip-plus",
+        "The same, with more views of signals and captions",
+        {"retrieval": f"{_RETRIEVAL}.hapticlip_plus:HapticlipPlus"},
+        _TORCH,
+    ),
+    BuiltIn(
         "in-words",
         "Describes a vibration in words, zero-shot",
         {"retrieval": f"{_RETRIEVAL}.in_words:InWords"},

@@ -1,7 +1,7 @@
 """The run behind each of HapticCap's scores, in each suite."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hbench.sdk import IN_BATCH
 from hbench_baselines.papers.sources import Absent, Cost, Evaluation, Source, State
@@ -12,7 +12,7 @@ AGREED, FULL = "agreed", "full"
 ENCODER_NAMES = {"wavvec": "wav2vec2"}
 TOO_LARGE_FOR_CORE = ("llama", "mistral")
 # The whole-gallery tracks cost little beside the training, and make the run one that can be submitted.
-EVERY_TRACK = ("all", "sensory", "emotional", "associative", IN_BATCH)
+EVERY_TRACK = ("all", "sensory", "emotional", "associative", "text-to-vibration", IN_BATCH)
 FOLDS = 5
 WEIGHTS = "the encoders' weights from the Hub"
 
@@ -54,6 +54,27 @@ SCALES = {
         tracks=(IN_BATCH,),
     ),
 }
+# Wav2Vec2's later layers keep little but speech. With these settings and the cross-modal loss, the framework learns.
+CORE_WITH_WAV2VEC2 = replace(
+    SCALES["core"],
+    budget={
+        "text_depth": 4,
+        "text_layers": 1,
+        "vibration_depth": 1,
+        "vibration_layers": 1,
+        "speed": 8,
+        "time_pooling": 16,
+        "precision": "bfloat16",
+        "augment": False,
+        "epochs": 3,
+        "steps_per_epoch": 40,
+        "batch_size": 64,
+        "learning_rate": 3e-4,
+        "temperature": 0.5,
+    },
+    cost=Cost(200, "As timed for T5 on one CPU core with bfloat16 instructions."),
+    stand_in="The 159 signals of hapticcap-core, without augmented copies; the encoders' first layers; 3 short epochs.",
+)
 
 
 @dataclass(frozen=True)
@@ -71,6 +92,8 @@ class Runs:
             del varied["text_layers"]
         scale = SCALES[self.suite]
         settings = {"text": text, "vibration": vibration, **varied}
+        if self.suite == "core" and vibration == "wav2vec2" and varied.get("pretrained", True):
+            scale = CORE_WITH_WAV2VEC2
         budget = {"loss": "paper", **scale.budget}
         run = Evaluation(
             MODEL, scale.tasks[subset], scale.cost, scale.stand_in, settings, budget, scale.tracks, scale.requires

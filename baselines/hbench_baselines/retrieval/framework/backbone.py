@@ -74,6 +74,12 @@ class Backbone(ABC, Generic[Input]):
         return digest_of(weights_digest(self.model), self.model.config.to_json_string(), *self._recipe)
 
 
+def keep_first(layers: nn.ModuleList, depth: int | None, setting: str) -> None:
+    if depth:
+        first_tuned(layers, depth, setting)
+        del layers[depth:]
+
+
 def first_tuned(layers: Sized, count: int, setting: str) -> int:
     if count > len(layers):
         raise HbenchError(f"{setting} is {count}, but this encoder has {len(layers)} layers.")

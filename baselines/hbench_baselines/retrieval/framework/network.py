@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from hbench import VibrationPair
+from hbench_baselines.gpu_memory import require_gpu_memory
 from hbench_baselines.retrieval.corpus import numbered
 from hbench_baselines.retrieval.framework import losses
 from hbench_baselines.retrieval.framework.backbone import Backbone, Input
@@ -50,11 +51,25 @@ class Network(nn.Module):
         text_weights, vibration_weights = (None, None) if s.tiny else (s.text_weights, s.vibration_weights)
         tuned = s.vibration_layers if s.pretrained else None
         vibration = vibration_backbone(
-            s.vibration, vibration_weights, tuned, s.seconds, s.time_pooling, device, s.precision
+            s.vibration,
+            vibration_weights,
+            s.vibration_depth,
+            tuned,
+            s.seconds,
+            s.speed,
+            s.time_pooling,
+            device,
+            s.precision,
         )
-        self.text = Tower(text_backbone(s.text, text_weights, s.text_layers, device, s.precision), s.dimension)
-        self.vibration = Tower(vibration, s.dimension)
+        text = text_backbone(s.text, text_weights, s.text_depth, s.text_layers, device, s.precision)
+        self.text, self.vibration = Tower(text, s.dimension), Tower(vibration, s.dimension)
+        remedy = "Tune fewer text_layers or vibration_layers"
+        require_gpu_memory(device, "Beside its frozen weights, training the framework", self.training_bytes, remedy)
         self.to(device)
+
+    def training_bytes(self) -> int:
+        """A gradient and Adam's two moments for each tuned weight. The activations come on top."""
+        return 3 * sum(parameter.nbytes for parameter in self.trainable())
 
     def trainable(self) -> list[nn.Parameter]:
         return [parameter for parameter in self.parameters() if parameter.requires_grad]

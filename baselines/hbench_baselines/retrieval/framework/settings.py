@@ -44,6 +44,7 @@ ROWS_OF = {"bert": "t5", "t5": "t5", "llama": "llama", "mistral": "llama"}
 # Sections 3.1 and 5.3.
 PAPER_BUDGET = {"epochs": 15, "batch_size": 128, "seconds": 10.0, "dimension": 768}
 TINY_BUDGET = {"epochs": 2, "steps_per_epoch": 4, "batch_size": 32, "seconds": 1.0, "dimension": 32}
+SHORTEST = 0.1  # Seconds.
 
 Positive = Annotated[float, msgspec.Meta(gt=0, lt=1e6)]
 
@@ -57,6 +58,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     vibration_weights: str
     pretrained: bool = True
     tiny: bool = False
+    text_depth: Count | None = None
+    vibration_depth: Count | None = None
     text_layers: Count
     vibration_layers: Count
     dimension: Count
@@ -70,7 +73,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     pairs_per_signal: Count = 4
     learning_rate: Positive
     temperature: Positive
-    seconds: Annotated[float, msgspec.Meta(ge=0.1, le=60)]
+    seconds: Annotated[float, msgspec.Meta(ge=SHORTEST, le=60)]
+    speed: Annotated[float, msgspec.Meta(ge=1, le=100)] = 1.0
     time_pooling: Count = 1
     precision: Literal["float32", "bfloat16"] = "float32"
 
@@ -96,6 +100,12 @@ def choose(text: str = "t5", vibration: str = "ast", **given: Any) -> Settings:
         raise HbenchError(
             "time_pooling follows the frozen layers, and pretrained=false has none. Lower seconds instead."
         )
+    if settings.vibration_depth and (not settings.pretrained or vibration == "encodec"):
+        raise HbenchError(
+            "vibration_depth leaves out the last layers of a pretrained AST or Wav2Vec2, and of no other."
+        )
+    if settings.seconds / settings.speed < SHORTEST:
+        raise HbenchError(f"The encoder needs {SHORTEST} s of input. Set more seconds or a lower speed.")
     if settings.pairs_per_signal >= settings.batch_size:
         raise HbenchError("A batch must hold several signals: make batch_size larger than pairs_per_signal.")
     return msgspec.structs.replace(settings, loss=_one_of("loss", settings.loss, LOSSES))
@@ -117,6 +127,9 @@ def describe(settings: Settings) -> str:
         f"at most {s.steps_per_epoch} batches an epoch (paper: all pairs)": s.steps_per_epoch,
         f"stops after {s.patience} epochs without gain": s.patience,
         "no augmented copies added": not s.augment,
+        f"only the first {s.text_depth} text layers": s.text_depth,
+        f"only the first {s.vibration_depth} vibration layers": s.vibration_depth,
+        f"signals played {s.speed:g} times as fast": s.speed > 1,
         f"vibration frames averaged by {s.time_pooling} before the tuned layers": s.time_pooling > 1,
         f"batches drawn {s.pairs_per_signal} pairs to a signal": s.pairs_per_signal > 1,
         s.precision: s.precision != paper.precision,

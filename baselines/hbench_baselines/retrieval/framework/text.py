@@ -13,7 +13,13 @@ from torch import Tensor
 
 from hbench_baselines.pretrained import frozen_model, load_tokenizer
 from hbench_baselines.retrieval import token_batches
-from hbench_baselines.retrieval.framework.backbone import Backbone, first_tuned, input_of, with_fixed_weights
+from hbench_baselines.retrieval.framework.backbone import (
+    Backbone,
+    first_tuned,
+    input_of,
+    keep_first,
+    with_fixed_weights,
+)
 from hbench_baselines.retrieval.framework.text_tops import BertTop, DecoderTop, T5Top, TextTop
 from hbench_baselines.retrieval.token_batches import LONGEST, attention_mask, token_states
 
@@ -41,11 +47,14 @@ ARCHITECTURES = {
 class TextBackbone(Backbone[str]):
     chunk = 1024
 
-    def __init__(self, name: str, weights: str | None, layers: int, device: torch.device, precision: str) -> None:
+    def __init__(
+        self, name: str, weights: str | None, depth: int | None, layers: int, device: torch.device, precision: str
+    ) -> None:
         """Without `weights`, the encoder is tiny and random."""
         architecture = ARCHITECTURES[name]
         model, self.tokenize = _pretrained(architecture, weights, device, precision) if weights else _tiny(architecture)
         stack = model.get_submodule(architecture.top.layers_path)
+        keep_first(stack, depth, "text_depth")
         self._first = first_tuned(stack, layers, "text_layers")
         self._cut, self._top = stack[self._first], architecture.top
         super().__init__(model, device, precision, [Path(__file__), Path(token_batches.__file__), str(layers)])

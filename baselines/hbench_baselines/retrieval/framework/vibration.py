@@ -13,7 +13,13 @@ from hbench import Signal
 from hbench_baselines.pretrained import frozen_model, load_config
 from hbench_baselines.retrieval import waveforms
 from hbench_baselines.retrieval.framework import vibration_tops
-from hbench_baselines.retrieval.framework.backbone import Backbone, first_tuned, input_of, with_fixed_weights
+from hbench_baselines.retrieval.framework.backbone import (
+    Backbone,
+    first_tuned,
+    input_of,
+    keep_first,
+    with_fixed_weights,
+)
 from hbench_baselines.retrieval.framework.settings import VIBRATION_WEIGHTS
 from hbench_baselines.retrieval.framework.vibration_tops import AstTop, EncodecTop, VibrationTop, Wav2Vec2Top
 
@@ -54,8 +60,10 @@ class VibrationBackbone(Backbone[Signal]):
         self,
         name: str,
         weights: str | None,
+        depth: int | None,
         layers: int | None,
         seconds: float,
+        speed: float,
         time_pooling: int,
         device: torch.device,
         precision: str,
@@ -63,17 +71,19 @@ class VibrationBackbone(Backbone[Signal]):
         """Without `weights`, the encoder is tiny and random. Without `layers`, only its input is frozen."""
         architecture = ARCHITECTURES[name]
         self._top, self._seconds, self._time_pooling = architecture.top, seconds, time_pooling
+        self._speed = speed
         self._class = getattr(transformers, architecture.model)
         if weights and layers:
             model = frozen_model(weights, device, architecture.model, precision)
         else:
             model = with_fixed_weights(partial(self._class, _untrained_config(name, weights)))
         self._stack = model.get_submodule(self._top.layers_path)
+        keep_first(self._stack, depth, "vibration_depth")
         # EnCodec's list of layers holds activations too, which do not count.
         places = [place for place, layer in enumerate(self._stack) if list(layer.parameters())]
         self._first = places[first_tuned(places, layers, "vibration_layers")] if layers else None
         code = [Path(__file__), Path(vibration_tops.__file__), Path(waveforms.__file__)]
-        super().__init__(_encoder_only(model), device, precision, [*code, f"{layers} {seconds} {time_pooling}"])
+        super().__init__(_encoder_only(model), device, precision, [*code, f"{layers} {seconds} {speed} {time_pooling}"])
 
     def new_top(self) -> VibrationTop:
         if self._first is not None:
@@ -85,7 +95,7 @@ class VibrationBackbone(Backbone[Signal]):
 
     def prepare(self, signal: Signal) -> Tensor:
         """The model's input. As in the paper, a short signal is repeated up to the common length."""
-        rate = getattr(self.model.config, "sampling_rate", self._top.rate)
+        rate = getattr(self.model.config, "sampling_rate", self._top.rate) / self._speed
         samples = np.resize(waveforms.read_once(signal), max(1, round(self._seconds * signal.rate)))
         resampled = np.resize(waveforms.resample(samples, signal.rate, rate), round(self._seconds * rate))
         return self._top.prepare(self.model.config, resampled)

@@ -7,8 +7,8 @@ from hbench.sdk import with_progress
 from hbench_baselines.retrieval.alignment import INNER_FOLDS
 from hbench_baselines.retrieval.corpus import Corpus, mean_by
 from hbench_baselines.retrieval.descriptors import Floats
-from hbench_baselines.retrieval.hapticlip.members import Members
-from hbench_baselines.retrieval.hapticlip.text_views import Reading
+from hbench_baselines.retrieval.hapticlip_plus.members import Members
+from hbench_baselines.retrieval.hapticlip_plus.text_views import Reading
 from hbench_baselines.retrieval.stacking import line_ups, stack
 
 # The fewer the distinct captions, the more alike the weights stay.

@@ -5,7 +5,7 @@ from scipy.linalg import solve
 
 from hbench_baselines.retrieval.corpus import Indices
 from hbench_baselines.retrieval.descriptors import Floats
-from hbench_baselines.retrieval.hapticlip.text_views import Reading
+from hbench_baselines.retrieval.hapticlip_plus.text_views import Reading
 from hbench_baselines.retrieval.ridge import Ridge
 
 # Ridge penalties by view: for a signal's place, and for its place within its group (see alignment.py).
