@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 from collections import Counter
@@ -10,7 +11,8 @@ import torch
 import transformers
 from hypothesis import given, strategies as st
 
-from baselines.retrieval.toy_data import accuracy, odd_signals, scores, toy_pairs
+from baselines.retrieval.toy_data import accuracy, odd_signals, pulses, scores, toy_pairs
+from hbench import Signal
 from hbench._util.errors import HbenchError, UnavailableError
 from hbench_baselines.retrieval.framework import HapticCapFramework, backbone, training
 from hbench_baselines.retrieval.framework.augmentation import augmented
@@ -44,7 +46,7 @@ def test_it_learns_the_planted_signal_but_not_with_the_printed_loss():
 @pytest.mark.parametrize("vibration", ["ast", "wav2vec2", "encodec"])
 @pytest.mark.parametrize("settings", [{"pretrained": False}, {"time_pooling": 4, "precision": "bfloat16"}])
 def test_any_signal_and_text_get_a_unit_vector(vibration, settings):
-    model = trained(vibration=vibration, epochs=1, **settings)
+    model = pickle.loads(pickle.dumps(trained(vibration=vibration, epochs=1, **settings)))
     for vectors in (model.encode_vibration(odd_signals()), model.encode_text(["", "振動", "buzz " * 2000])):
         np.testing.assert_allclose(vectors.norm(dim=1), 1, rtol=1e-5)
 
@@ -77,6 +79,7 @@ def test_frozen_layers_run_once_for_all_epochs_folds_and_settings(empty_home, mo
 def test_other_frozen_layers_do_not_share_outputs():
     signal = TRAIN[0].signal
     variants = [{}, {"vibration_layers": 1}, {"time_pooling": 2}, {"seconds": 0.5}, {"precision": "bfloat16"}]
+    variants += [{"vibration_depth": 3}, {"speed": 2}]
     networks = (Network(choose(tiny=True, **variant), torch.device("cpu")) for variant in variants)
     assert len({network.vibration.backbone.frozen([signal])[0].sum().item() for network in networks}) == len(variants)
 
@@ -150,6 +153,10 @@ def test_defaults_are_the_papers_and_the_note_names_each_departure():
         ({"text_weights": "folder"}, "loads no weights"),
         ({"pretrained": False, "time_pooling": 2}, "Lower seconds"),
         ({"text_layers": 7}, "has 6 layers"),
+        ({"text_depth": 7}, "text_depth is 7"),
+        ({"text_depth": 2}, "text_layers is 3, but this encoder has 2"),
+        ({"vibration": "encodec", "vibration_depth": 2}, "of no other"),
+        ({"speed": 4}, "lower speed"),
         ({"category": "Sensory"}, "Did you mean 'sensory'"),
         ({"train": TRAIN[:2]}, "at least two signals"),
         ({"temperature": 1e-45}, "diverged"),
@@ -158,6 +165,28 @@ def test_defaults_are_the_papers_and_the_note_names_each_departure():
 def test_bad_settings_are_named(settings, message):
     with pytest.raises(HbenchError, match=message):
         trained(**settings)
+
+
+def test_speed_shortens_the_input_and_raises_its_pitch():
+    backbone = Network(choose(vibration="wav2vec2", tiny=True, speed=4), torch.device("cpu")).vibration.backbone
+    samples = backbone.prepare(Signal.of(pulses(3, 1, 200), 8000)).numpy()
+    assert len(samples) == 16_000 / 4
+    assert np.fft.rfftfreq(len(samples), 1 / 16_000)[np.abs(np.fft.rfft(samples)).argmax()] == 4 * 200
+
+
+def test_training_that_cannot_fit_its_gpu_is_refused_before_any_work(monkeypatch):
+    model = Network(settings := choose(tiny=True), torch.device("cpu"))
+    optimizer = training.new_optimizer(model)
+    model(TRAIN[:8]).backward()
+    optimizer.step()
+    moments = [state[name] for state in optimizer.state.values() for name in ("exp_avg", "exp_avg_sq")]
+    used = sum(tensor.nbytes for tensor in (*moments, *(weight.grad for weight in model.trainable())))
+    assert model.training_bytes() == used
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (used - 1, used))
+    monkeypatch.setattr(f"{Network.__module__}.text_backbone", lambda *_: model.text.backbone)
+    monkeypatch.setattr(f"{Network.__module__}.vibration_backbone", lambda *_: model.vibration.backbone)
+    with pytest.raises(HbenchError, match="Tune fewer"):
+        Network(settings, torch.device("cuda"))
 
 
 def test_a_full_disk_stops_the_cache(monkeypatch):
@@ -170,7 +199,8 @@ def test_weights_come_from_folders_and_must_fit(tiny_bert, tmp_path):
     audio = Network(choose(vibration="wav2vec2", tiny=True), torch.device("cpu")).vibration.backbone.model
     transformers.Wav2Vec2Model(audio.config).save_pretrained(tmp_path / "audio")
     folders = {"tiny": False, "text_weights": str(tiny_bert), "vibration_weights": str(tmp_path / "audio"), "epochs": 1}
-    assert predictions(trained(vibration="wav2vec2", **folders)).shape == (16, 16)
+    model = trained(vibration="wav2vec2", **folders)
+    np.testing.assert_array_equal(predictions(pickle.loads(pickle.dumps(model))), predictions(model))
     with pytest.raises(HbenchError, match="holds a wav2vec2 model"):
         trained(vibration="encodec", **folders)
     (tmp_path / "audio" / "model.safetensors").unlink()
@@ -179,5 +209,5 @@ def test_weights_come_from_folders_and_must_fit(tiny_bert, tmp_path):
 
 
 def test_settings_and_the_classic_model_import_without_torch():
-    modules = "hbench_baselines.retrieval.framework.settings, hbench_baselines.retrieval.hapticlip"
+    modules = "hbench_baselines.retrieval.framework.settings, hbench_baselines.retrieval.hapticlip_plus"
     subprocess.run([sys.executable, "-c", f"import sys, {modules}; assert 'torch' not in sys.modules"], check=True)

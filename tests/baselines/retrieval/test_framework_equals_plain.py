@@ -12,17 +12,19 @@ CPU = torch.device("cpu")
 
 
 @pytest.mark.parametrize(
-    ("text", "vibration", "loss"),
+    ("text", "vibration", "loss", "depth"),
     [
-        ("bert", "wav2vec2", "cross-modal"),
-        ("t5", "ast", "paper"),
-        ("llama", "encodec", "cross-modal"),
-        ("mistral", "wav2vec2", "paper"),
+        ("bert", "wav2vec2", "cross-modal", None),
+        ("t5", "ast", "paper", 4),
+        ("llama", "encodec", "cross-modal", None),
+        ("mistral", "wav2vec2", "paper", 3),
     ],
 )
-def test_losses_and_tuned_weights_equal_the_plain_models(text, vibration, loss):
+def test_losses_and_tuned_weights_equal_the_plain_models(text, vibration, loss, depth):
     torch.manual_seed(0)
-    network = Network(choose(text, vibration, tiny=True, loss=loss, seconds=0.3), CPU).eval()
+    network = Network(
+        choose(text, vibration, tiny=True, loss=loss, seconds=0.3, text_depth=depth, vibration_depth=depth), CPU
+    ).eval()
     plain = PlainModel(network)
     batch = toy_pairs(1)[:8] * 2 + toy_pairs(1)[8:11]
     start = [parameter.clone() for parameter in network.trainable()]

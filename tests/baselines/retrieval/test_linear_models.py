@@ -1,5 +1,6 @@
-"""The classic model, hapticlip, and the ensemble that they share."""
+"""The classic model, hapticlip and hapticlip-plus, and the parts that they share."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +19,7 @@ from hbench_baselines.retrieval.corpus import Corpus
 from hbench_baselines.retrieval.framework import HapticCapFramework
 from hbench_baselines.retrieval.framework.augmentation import augmented
 from hbench_baselines.retrieval.hapticlip import Hapticlip
+from hbench_baselines.retrieval.hapticlip_plus import HapticlipPlus
 from hbench_baselines.retrieval.ridge import Ridge
 from hbench_baselines.retrieval.sparse_product import WIDTH, new_block, product
 from hbench_baselines.retrieval.stacking import line_ups, stack
@@ -26,11 +28,11 @@ TRAIN, TEST = toy_pairs(4), toy_pairs(1, seed=1)
 SIGNALS, TEXTS = [pair.signal for pair in TEST], [pair.text for pair in TEST]
 
 
-@pytest.fixture(params=["classic", "hapticlip"])
+@pytest.fixture(params=[ClassicRetrieval, Hapticlip, HapticlipPlus])
 def trained(request):
     def train(pairs, validation=()):
-        classic = request.param == "classic"
-        model = ClassicRetrieval() if classic else Hapticlip(str(request.getfixturevalue("tiny_bert")), device="cpu")
+        kind = request.param
+        model = kind() if kind is ClassicRetrieval else kind(str(request.getfixturevalue("tiny_bert")), device="cpu")
         model.fit(pairs, validation)
         return model
 
@@ -72,6 +74,12 @@ def test_no_score_depends_on_the_other_test_items_or_on_the_cache(trained, empty
     )
     assert alone.item() == pytest.approx(together[5, -1], abs=1e-9)
     np.testing.assert_array_equal(scores(trained(TRAIN), SIGNALS, [*TEXTS, "quite new words"]), together)
+
+
+def test_a_fitted_model_can_be_pickled(trained):
+    model = trained(TRAIN)
+    copy = pickle.loads(pickle.dumps(model))
+    np.testing.assert_array_equal(scores(copy, SIGNALS, TEXTS), scores(model, SIGNALS, TEXTS))
 
 
 def test_a_captions_scores_are_its_odds_over_the_training_signals(trained):
@@ -132,7 +140,7 @@ def test_stacking_finds_the_member_that_knows_and_its_scale():
     assert stack(members) == pytest.approx([0.7, 0], abs=0.05)
 
 
-@pytest.mark.parametrize("model", [ClassicRetrieval, Hapticlip, HapticCapFramework])
+@pytest.mark.parametrize("model", [ClassicRetrieval, Hapticlip, HapticlipPlus, HapticCapFramework])
 def test_zero_shot_is_refused(model):
     for method, items in (("encode_vibration", SIGNALS), ("encode_text", TEXTS)):
         with pytest.raises(HbenchError, match="--zero-shot"):

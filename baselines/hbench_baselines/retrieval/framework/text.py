@@ -81,7 +81,11 @@ def _pretrained(
     architecture: Architecture, weights: str, device: torch.device, precision: str
 ) -> tuple[Any, Callable[[str], list[int]]]:
     model, tokenizer = frozen_model(weights, device, architecture.model, precision), load_tokenizer(weights)
-    return model, lambda text: tokenizer.encode(text, truncation=True, max_length=LONGEST) or [0]
+    return model, partial(_tokens, tokenizer)
+
+
+def _tokens(tokenizer: Any, text: str) -> list[int]:
+    return tokenizer.encode(text, truncation=True, max_length=LONGEST) or [0]
 
 
 def _tiny(architecture: Architecture) -> tuple[Any, Callable[[str], list[int]]]:

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 import transformers
 from torch import Tensor
+from torch.nn.utils import parametrize
 
 from hbench import Signal
 from hbench_baselines.pretrained import frozen_model, load_config
@@ -115,8 +116,12 @@ vibration_backbone = lru_cache(maxsize=1)(VibrationBackbone)
 
 
 def _encoder_only(model: Any) -> Any:
-    """Without the parts of EnCodec that turn the code back into sound."""
+    """Without the parts of EnCodec that turn the code back into sound, and with plain weights, which can be pickled."""
     model.decoder = model.quantizer = None
+    for module in list(model.modules()):
+        if parametrize.is_parametrized(module, "weight"):
+            parametrize.remove_parametrizations(module, "weight")
+            module._load_state_dict_pre_hooks.clear()  # Weight normalisation leaves a local function there.
     return model
 
 
