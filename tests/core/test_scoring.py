@@ -64,6 +64,18 @@ def test_swapped_labels_and_a_single_answer_are_pointed_out(run):
     assert not any(result.notes for result in run.results)
 
 
+def test_even_guesses_are_not_taken_for_swapped_labels_where_a_constant_answer_does_better(run):
+    from dataclasses import replace
+
+    key = run.key("demo-eeg")
+    key = replace(key, table=key.table.filter((pl.col("ps") == "weak") | (pl.col("subject") == "s1")))
+    in_turn = pl.when(pl.int_range(pl.len()) % 2 == 0).then(pl.lit("weak")).otherwise(pl.lit("strong"))
+    rows = key.table.select("id", seed=0, track=pl.lit("ps"), prediction=in_turn)
+    [result] = score_predictions(key, rows, "trained")
+    assert result.metrics["balanced_accuracy"].chance > 0.9
+    assert not any("Far below" in note for note in result.notes)
+
+
 def test_a_subject_who_lacks_a_class_is_scored_on_the_classes_that_occur(run):
     from dataclasses import replace
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
@@ -15,6 +16,7 @@ from hbench.kinds import find_kind
 from hbench.kinds.kind import Kind
 from hbench.kinds.naming import NO_CLASS
 from hbench.metrics.catalog import find_metric
+from hbench.metrics.classification import CountMetric
 from hbench.metrics.intervals import FEWEST_UNITS, ROUNDING, confusion_matrix, estimate, jackknife
 from hbench.metrics.metric import Metric
 from hbench.metrics.roc import ProbabilityMetric
@@ -134,6 +136,15 @@ def judged(result: Result) -> Result:
     return replace(result, above_chance=lead > margin)
 
 
+def _blind_scores(result: Result) -> Iterator[float]:
+    """Chance is the score of the best guess. Answers that are drawn evenly can do worse, and show no fault."""
+    units, metric = result.per_unit, find_metric(result.ranking_metric)
+    yield result.metrics[metric.name].chance
+    if isinstance(units, UnitConfusions) and isinstance(metric, CountMetric):
+        counts = confusion_matrix(units)
+        yield float(metric.score(np.broadcast_to(counts.mean(axis=1, keepdims=True), counts.shape)))
+
+
 def _notes(result: Result) -> Iterator[str]:
     units, name = result.per_unit, result.ranking_metric
     score = result.metrics[name]
@@ -150,7 +161,7 @@ def _notes(result: Result) -> Iterator[str]:
             f"or {FEWEST_UNITS} objects that share their class with another."
         )
     has_unnamed = isinstance(units, UnitConfusions) and units.classes[-1] == NO_CLASS
-    shortfall = find_metric(name).advantage(score.chance - score.value)
+    shortfall = min(find_metric(name).advantage(level - score.value) for level in _blind_scores(result))
     if not has_unnamed and shortfall > 0 and shortfall > jackknife(units, name).half_width(0.999) + ROUNDING:
         yield "Far below chance. Look for swapped labels, a flipped sign, or outputs in another order."
     if isinstance(units, UnitConfusions):
