@@ -38,8 +38,6 @@ def in_ring_order(key: pl.DataFrame) -> pl.DataFrame:
 
 
 def write_ring(frozen: TaskData) -> None:
-    import pyarrow as pa
-
     media = frozen.open_media()
     sizes = dict(in_ring_order(frozen.key.table).group_by("subject", maintain_order=True).len().iter_rows())
     *repeated, _ = sizes.values()
@@ -66,7 +64,6 @@ def write_ring(frozen: TaskData) -> None:
         with scratch.open("rb") as written:
             written.seek(start)
             file.writelines(written.read(size * trials[0].size * 4) for size in repeated)
-    pa.default_memory_pool().release_unused()  # Or a first run would carry the import's buffers to its end.
 
 
 def open_ring(data: TaskData) -> np.memmap[Any, Any]:
