@@ -201,7 +201,10 @@ def test_score_takes_probabilities_as_columns_or_as_scores(study, cli):
 
     expected = [result.metrics for result in run.results]
     assert scored("wide", wide) == scored("long", long) == expected
-    assert scored("german", wide.rename(str.upper), separator=";", decimal_comma=True) == expected
+    assert (
+        scored("german", wide.rename(lambda name: name.upper().replace("_", " ")), separator=";", decimal_comma=True)
+        == expected
+    )
     assert scored("one", wide.filter(track="sr").drop("track").rename({"prediction": "sr"})) == expected[1:]
     assert "roc_auc" not in scored("logits", long.with_columns(pl.col("score").log()))[0]
     for table, message in (

@@ -1,5 +1,7 @@
 """A class for each item from a table made elsewhere, with the probabilities where it has them."""
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -18,8 +20,8 @@ from hbench.metrics.metric import Array
 class ProbabilityTranslator(ClassTranslator):
     def _by_id(self, rows: pl.DataFrame) -> pl.DataFrame:
         known = {name for protocol in self.tracks.values() for name in probability_columns(protocol.track)}
-        proper = {name.lower(): name for name in known}
-        found = {name: proper[name.lower()] for name in rows.columns if name.lower() in proper and name not in known}
+        proper = {_plain(name): name for name in known}
+        found = {name: proper[_plain(name)] for name in rows.columns if _plain(name) in proper and name not in known}
         if len(set(found.values()) - set(rows.columns)) < len(found):
             raise HbenchError(f"Two columns begin with {PROBABILITY} and name one class. Keep one.")
         rows = rows.rename(found)
@@ -45,6 +47,11 @@ class ProbabilityTranslator(ClassTranslator):
             for fold in table.partition_by("seed", "fold", include_key=True)
         )
         return predictions.join(pl.concat(folds).drop("fold"), on=["seed", "id"])
+
+
+def _plain(name: str) -> str:
+    """R writes p.weak, and a person P weak."""
+    return re.sub("^p[ .-]", PROBABILITY, name.lower())
 
 
 def _of_columns(track: Track, given: pl.DataFrame) -> tuple[pl.DataFrame, Array] | None:
