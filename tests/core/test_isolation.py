@@ -142,6 +142,22 @@ def frozen(row):
     assert "alone" not in capfd.readouterr().err
 
 
+def test_a_folder_that_holds_temporary_files_is_never_moved_for_the_check(capfd):
+    Path("lab").mkdir()
+    Path("lab/thesis.txt").write_text("mine")
+    body = """
+import tempfile
+assert Path("lab/thesis.txt").exists()
+tempfile.TemporaryFile(dir="lab").close()
+tempfile.NamedTemporaryFile(dir="lab").close()
+if not Path("lab/constant").exists():
+    Path("lab/constant").write_text("1")
+return [trials] * int(Path("lab/constant").read_text())"""
+    write_model("", body)
+    evaluate()
+    assert "alone" in capfd.readouterr().err
+
+
 LOADS = []
 
 

@@ -75,7 +75,8 @@ class FileUse:
 
     def _open(self, path: Any, flags: int) -> None:
         replaced = bool(flags & (os.O_TRUNC | os.O_EXCL))
-        if name := self._touch(path, replaced):
+        # tempfile opens the folder in which it makes a file, and that folder is not the model's.
+        if (name := self._touch(path, replaced)) and not _is_folder(name):
             if not flags & os.O_WRONLY:
                 self.opened.add(name)
             if flags & (os.O_WRONLY | os.O_RDWR) and name not in self.written:
@@ -105,6 +106,12 @@ def changed_at(path: str) -> int:
         if stat.S_ISREG((status := _stat(path)).st_mode):
             return status.st_mtime_ns
     return 0
+
+
+def _is_folder(path: str) -> bool:
+    with suppress(OSError, ValueError):
+        return stat.S_ISDIR(_stat(path).st_mode)
+    return False
 
 
 def _ignored() -> tuple[str, ...]:
