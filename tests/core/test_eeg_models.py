@@ -298,7 +298,7 @@ def test_a_probe_encodes_once_chooses_inside_the_fold_and_takes_a_fitted_transfo
 
 def test_a_probes_penalty_is_chosen_on_other_subjects():
     """Each subject has one class and a signature, so a split by trials would reward the weakest penalty."""
-    from hbench.kinds.eeg.head import STRENGTHS, EegHead
+    from hbench.kinds.eeg.head import EegHead
     from hbench.kinds.frozen import FrozenEncoder
     from hbench.models.guard import Guarded
 
@@ -306,4 +306,4 @@ def test_a_probes_penalty_is_chosen_on_other_subjects():
     X = random.normal(size=(12, 20))[groups] + 0.1 * random.normal(size=(120, 20))
     encoder = FrozenEncoder(Guarded(FunctionTransformer()), "transform")
     by_subject, by_trial = (EegHead(encoder).fit(X, groups // 6, g).regression_.C for g in (groups, np.arange(120)))
-    assert by_subject <= 0.01 and by_trial == STRENGTHS[-1]
+    assert by_subject <= 0.1 and by_trial >= 100

@@ -33,7 +33,7 @@ class Standardiser:
         return np.asarray(standard if self._basis is None else standard @ self._basis)
 
 
-def inner_folds(groups: Sequence[str]) -> list[tuple[Rows, Rows]]:
+def inner_folds(groups: Sequence[str] | Sequence[int]) -> list[tuple[Rows, Rows]]:
     """The rows that train and those that are held out. There are none with a single group."""
     count = min(INNER_FOLDS, len(set(groups)))
     return list(GroupKFold(count).split(groups, groups=groups)) if count > 1 else []
