@@ -95,7 +95,8 @@ def command_sections(command, words):
                 yield from command_sections(inner, [*words, name])
         return
     context = typer.Context(command)
-    usage = " ".join([*words, *command.collect_usage_pieces(context)]).replace("{", "").replace("}", "")
+    usage = " ".join([*words, *command.collect_usage_pieces(context)])
+    usage = re.sub(r"[{}]", "", usage).replace("......", "...")
     yield f"## `{' '.join(words)}`\n\n{prose(command.help)}\n\n```text\n{usage}\n```"
     records = filter(None, (parameter.get_help_record(context) for parameter in command.params))
     yield "\n".join(option_line(name, text) for name, text in records)
