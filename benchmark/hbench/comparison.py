@@ -86,7 +86,11 @@ class Comparison:
 def compare(
     *sources: Source, tasks: Sequence[str] = (), tracks: Sequence[str] = (), metric: str | None = None
 ) -> Comparison:
-    """Every pair of models, on each track that they share. By default, by the first metric that all of them have."""
+    """Paired tests of every two models, on each track that they share.
+
+    The metric is by default the first that all of them have. The comparison has the lists `differences`, `ranks`
+    and `notes`.
+    """
     groups: dict[tuple[DataVersion, str], list[Contender]] = defaultdict(list)
     for contender in contenders_of(sources, tasks, tracks, metric, fewest=2):
         groups[contender.result.data, contender.result.track].append(contender)

@@ -68,28 +68,36 @@ class Result(Record, kw_only=True, frozen=True):
     task: str
     version: int
     digest: str
+    """Of the task's answer key."""
     media_digest: str | None = None
     kind: str
     track: str
     mode: Mode
+    """zero-shot, trained, supervised or transfer."""
     conditions: Conditions = Conditions()
+    """The source of a transfer, and any prompts other than the task's."""
     transductive: bool = False
+    """Whether an answer depended on other test items."""
     synthetic: bool = False
     seeds: int
+    """How many seeds were averaged."""
     seeds_alike: bool | None = None
     """Whether several seeds all gave the same predictions. Format 1 does not say."""
     unit: str
+    """What the interval counts, such as "subject". `units` is their number."""
     units: int
     items: int
     """The queries, images or trials tested."""
     metrics: dict[str, Estimate]
-    """The ranking metric comes first."""
+    """Each has `value`, `low`, `high` and `chance`. The ranking metric comes first."""
     above_chance: bool = False
     """Whether the ranking metric beats chance by more than luck explains."""
     details: dict[str, object] = field(default_factory=dict)
     """Their shape is the protocol's. Read them with `details_as`."""
     notes: list[str] = field(default_factory=list)
+    """Remarks that are shown under the scores."""
     per_unit: PerUnit
+    """Each unit's statistics, from which intervals and paired tests follow."""
 
     def details_as(self, shape: type[Details]) -> Details:
         """The details as the protocol's typed dictionary, after a check of their shape."""

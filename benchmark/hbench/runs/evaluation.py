@@ -78,7 +78,10 @@ def evaluate(
 
 
 def resume(run: str | PathLike[str], *, jobs: int = 1, cluster: str | None = None) -> Run:
-    """Finish an interrupted run, if its model's code and files and its data are unchanged."""
+    """Finish an interrupted run, if its model's code and files and its data are unchanged.
+
+    The run of a live class, function or object cannot be resumed.
+    """
     folder = RunFolder.find(Path(run))
     if not folder.scores.exists():
         with borrowed_generators():

@@ -37,9 +37,13 @@ class Run:
     """A finished evaluation of one model: its folder, how it was made, and a result for each track."""
 
     path: Path
+    """Its folder."""
     plan: Plan
+    """The model, settings, seeds and tasks that were asked for."""
     provenance: Provenance
+    """The time, command, versions and hardware."""
     facts: dict[str, ModelFacts]
+    """By task, the compute time and what the model says of itself."""
     results: list[Result]
 
     @property

@@ -204,7 +204,10 @@ def table(
     tracks: str | Sequence[str] = (),
     metric: str | Sequence[str] = (),
 ) -> PaperTable:
-    """A row for each model among these runs and submissions, and a column for each track and metric."""
+    """A row for each model among these runs and submissions, and a column for each track and metric.
+
+    The table has the methods `markdown`, `latex`, `csv`, `to_frame` and `to_dict`.
+    """
     given: list[Any] = [one for source in sources for one in (source if isinstance(source, list | tuple) else [source])]
     return PaperTable(
         scores_of(given, *([one] if isinstance(one, str) else one or () for one in (tasks, tracks, metric)))
