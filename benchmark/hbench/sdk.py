@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from hbench._util.progress import console as console, say as say, with_progress as with_progress
     from hbench._util.shuffling import opaque as opaque, shuffled as shuffled
     from hbench._util.templating import templates as templates
-    from hbench._util.threads import one_ahead as one_ahead
+    from hbench._util.threads import in_threads as in_threads, one_ahead as one_ahead
     from hbench._util.wording import counted as counted, duration as duration, percent as percent, plural as plural
     from hbench.cli import options as options
     from hbench.core.manifest import (

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp
 
-from hbench.sdk import with_progress
+from hbench.sdk import in_threads, with_progress
 from hbench_baselines.retrieval.corpus import Corpus, Indices, mean_by
 from hbench_baselines.retrieval.descriptors import Floats
 from hbench_baselines.retrieval.ridge import Ridge
@@ -41,8 +41,9 @@ class Alignment:
         held_out = []
         for view in with_progress(views, "Aligning"):
             columns = slice(self._width if self._ridges else None)
-            self._ridges.append(Ridge(view, wanted[:, columns], penalties[columns]))
-            held_out.append(_held_out(view, wanted[:, columns], penalties[columns], folds))
+            ridge, predicted = _cross_validated(view, wanted[:, columns], penalties[columns], folds)
+            self._ridges.append(ridge)
+            held_out.append(predicted)
         members, guesses = self._members(held_out)
         scores = np.concatenate([rivals @ (points[:, :, None] * self._space.metrics.T) for points in members], 2)
         weights = stack(scores)
@@ -75,8 +76,13 @@ class Alignment:
         return np.asarray(self._shares + deviations).clip(0, 1)
 
 
-def _held_out(inputs: Any, targets: Floats, penalties: Floats, folds: Sequence[tuple[Indices, Indices]]) -> Floats:
+def _cross_validated(
+    inputs: Any, targets: Floats, penalties: Floats, folds: Sequence[tuple[Indices, Indices]]
+) -> tuple[Ridge, Floats]:
+    """The ridge on all captions, and what each caption gets from the one that did not see it."""
+    learning: list[Indices | slice] = [slice(None), *(kept for kept, _ in folds)]
+    whole, *partial = in_threads(lambda rows: Ridge(inputs[rows], targets[rows], penalties), learning)
     predicted = np.empty_like(targets)
-    for kept, held in folds:
-        predicted[held] = Ridge(inputs[kept], targets[kept], penalties)(inputs[held])
-    return predicted
+    for ridge, (_, held) in zip(partial, folds, strict=True):
+        predicted[held] = ridge(inputs[held])
+    return whole, predicted

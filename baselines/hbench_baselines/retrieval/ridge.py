@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from hbench_baselines.retrieval.descriptors import Floats
-from hbench_baselines.retrieval.sparse_product import WIDTH, Block, new_block, product
 
 STEPS = 15
+Block = NDArray[np.float32]
 
 
 class Ridge:
@@ -21,12 +21,9 @@ class Ridge:
     def __init__(self, inputs: Any, targets: Floats, penalties: ArrayLike) -> None:
         """`penalties` is one number, or one for each column of `targets`."""
         matrix = _Sparse(inputs) if sparse.issparse(inputs) else _Dense(inputs)
-        count = targets.shape[1]
-        columns = np.vstack([np.broadcast_to(penalties, count), targets - targets.mean(axis=0)])
-        blocks = np.hsplit(np.pad(columns, ((0, 0), (0, -count % WIDTH))), range(WIDTH, count, WIDTH))
-        solved = [_solve(matrix, block[1:].astype(np.float32), block[0].astype(np.float32)) for block in blocks]
-        self._weights, self._twins = np.hstack(solved)[:, :count].astype(np.float64), matrix.twins
-        self.size = inputs.shape[1] * count
+        solved = _solve(matrix, (targets - targets.mean(axis=0)).astype(np.float32), np.asarray(penalties, np.float32))
+        self._weights, self._twins = solved.astype(np.float64), matrix.twins
+        self.size = inputs.shape[1] * targets.shape[1]
         self._offset = matrix.mean_row @ self._weights
 
     def __call__(self, inputs: Any) -> Floats:
@@ -41,11 +38,11 @@ class _Dense:
     def __init__(self, inputs: NDArray[np.float32]) -> None:
         self._inputs, self.mean_row = inputs, inputs.mean(axis=0, dtype=np.float64)
 
-    def times(self, weights: Block, out: Block) -> Block:
-        return np.matmul(self._inputs, weights, out=out)
+    def times(self, weights: Block) -> Block:
+        return self._inputs @ weights
 
-    def transposed_times(self, rows: Block, out: Block) -> Block:
-        return np.matmul(self._inputs.T, rows, out=out)
+    def transposed_times(self, rows: Block) -> Block:
+        return self._inputs.T @ rows
 
     def sum_of_weights(self, weights: Block) -> Block:
         return np.asarray(weights.sum(axis=0))
@@ -63,14 +60,14 @@ class _Sparse:
         self._ones = sparse.csr_matrix((np.ones(len(used), np.float32), used, [0, len(used)]), (1, len(firsts)))
         self.mean_row = self._columns @ np.full(inputs.shape[0], 1 / inputs.shape[0]) * np.bincount(self.twins)
 
-    def times(self, weights: Block, out: Block) -> Block:
-        return product(self._rows, weights, out)
+    def times(self, weights: Block) -> Block:
+        return np.asarray(self._rows @ weights)
 
-    def transposed_times(self, rows: Block, out: Block) -> Block:
-        return product(self._columns, rows, out)
+    def transposed_times(self, rows: Block) -> Block:
+        return np.asarray(self._columns @ rows)
 
     def sum_of_weights(self, weights: Block) -> Block:
-        return np.asarray(product(self._ones, weights, new_block(1))[0])
+        return np.asarray((self._ones @ weights)[0])
 
 
 def _renumbered(inputs: sparse.csr_matrix, columns: NDArray[np.intp], count: int) -> sparse.csr_matrix:
@@ -78,17 +75,16 @@ def _renumbered(inputs: sparse.csr_matrix, columns: NDArray[np.intp], count: int
 
 
 def _solve(matrix: _Dense | _Sparse, targets: Block, penalties: Block) -> Block:
-    weights, residual, direction, curvature, scratch = (new_block(len(matrix.mean_row)) for _ in range(5))
-    fitted = new_block(len(targets))
-    direction += matrix.transposed_times(targets, residual)
+    residual = matrix.transposed_times(targets)
+    weights, direction, scratch = np.zeros_like(residual), residual.copy(), np.empty_like(residual)
 
     def times(left: Block, right: Block) -> Block:
         return np.multiply(left, right, out=scratch)
 
     error = matrix.sum_of_weights(times(residual, residual))
     for _ in range(STEPS):
-        fitted -= matrix.times(direction, fitted).mean(axis=0)
-        matrix.transposed_times(fitted, curvature)
+        fitted = matrix.times(direction)
+        curvature = matrix.transposed_times(fitted - fitted.mean(axis=0))
         curvature += times(penalties, direction)
         step = error / (matrix.sum_of_weights(times(direction, curvature)) + 1e-20)
         weights += times(step, direction)

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, strategies as st
 from scipy import sparse
 from sklearn import linear_model
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -21,7 +20,6 @@ from hbench_baselines.retrieval.framework.augmentation import augmented
 from hbench_baselines.retrieval.hapticlip import Hapticlip
 from hbench_baselines.retrieval.hapticlip_plus import HapticlipPlus
 from hbench_baselines.retrieval.ridge import Ridge
-from hbench_baselines.retrieval.sparse_product import WIDTH, new_block, product
 from hbench_baselines.retrieval.stacking import line_ups, stack
 
 TRAIN, TEST = toy_pairs(4), toy_pairs(1, seed=1)
@@ -108,16 +106,6 @@ def test_ridge_equals_scikit_learns(form):
     unseen = random.random((5, 11), dtype=np.float32)
     expected = linear_model.Ridge(penalties).fit(inputs, targets).predict(unseen) - targets.mean(axis=0)
     np.testing.assert_allclose(Ridge(form(inputs), targets, penalties)(form(unseen)), expected, atol=1e-4)
-
-
-@given(st.integers(0, 30), st.integers(1, 30), st.floats(0, 1))
-def test_the_sparse_product_equals_scipys(rows, columns, density):
-    random = np.random.default_rng(rows)
-    matrix = sparse.random(rows, columns, density, "csr", np.float32, random)
-    dense = random.random((columns, WIDTH), dtype=np.float32)
-    np.testing.assert_allclose(product(matrix, dense, new_block(rows) + 1), matrix @ dense, rtol=1e-6)
-    with pytest.raises(ValueError, match="do not multiply"):
-        product(matrix, dense[1:], new_block(rows))
 
 
 @pytest.mark.parametrize("most", [40, 30_000])
