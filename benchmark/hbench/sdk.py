@@ -81,7 +81,7 @@ if TYPE_CHECKING:
         mean_text as mean_text,
         p_text as p_text,
     )
-    from hbench.kinds.eeg.protocol import CrossSubject as CrossSubject, EegDetails as EegDetails
+    from hbench.kinds.eeg.protocol import CrossSubject as CrossSubject
     from hbench.kinds.eeg.ring import subject_file as subject_file
     from hbench.kinds.eeg.subjects import Subjects as Subjects
     from hbench.kinds.encoding import unit_length as unit_length
@@ -98,7 +98,6 @@ if TYPE_CHECKING:
     from hbench.metrics.classification import CountMetric as CountMetric
     from hbench.metrics.intervals import (
         ROUNDING as ROUNDING,
-        Jackknife as Jackknife,
         confusion_matrix as confusion_matrix,
         jackknife as jackknife,
         unit_values as unit_values,

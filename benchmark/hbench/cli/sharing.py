@@ -69,13 +69,13 @@ def submit(
     description = submission.description
     wanted = {
         "--author": description.authors,
-        "--link code=": description.links.get("code"),
+        "--link code=URL": description.links.get("code"),
         "--licence": description.licence,
         "--training-data": description.training_data,
         "--command": all(entry.provenance.command for entry in submission.entries),
     }
     if unstated := [option for option, value in wanted.items() if not value]:
-        say(f"Not stated: {', '.join(unstated)}. To add any, run this again with it.")
+        say(f"To tell readers more, run this again with: {', '.join(unstated)}")
     if pr:
         _, tables = summarise([submission.folder])
         print(pull_request.open_pull_request(submission, "\n".join(table.markdown() for table in tables)))

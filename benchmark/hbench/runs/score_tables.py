@@ -9,6 +9,8 @@ from hbench.kinds import find_kind
 from hbench.metrics.catalog import find_metric
 from hbench.runs.records import ModelFacts
 
+ABOVE_CHANCE = "* Above chance by more than luck explains."
+
 
 def score_tables(model: str, results: Sequence[Result], facts: Mapping[str, ModelFacts]) -> list[Table]:
     return [_table(model, [result for result in results if result.task == task], facts[task]) for task in facts]
@@ -40,7 +42,7 @@ def _table(model: str, results: list[Result], facts: ModelFacts) -> Table:
             score = metric.text(estimate.value) + (" *" if ranks and result.above_chance else "")
             rows.append([*track, name, score, metric.interval_text(estimate), metric.text(estimate.chance)])
     notes = {
-        "* Above chance by more than luck explains.": any(result.above_chance for result in results),
+        ABOVE_CHANCE: any(result.above_chance for result in results),
         f"Model: {facts.note}": facts.note,
     }
     columns = ("Track", "Units", "Metric", "Score %", "95% interval", "Chance")

@@ -9,6 +9,7 @@ from typing import get_args
 from hbench.core import registry
 from hbench.formats.rendering import Cell, Table
 from hbench.metrics.catalog import find_metric
+from hbench.runs.score_tables import ABOVE_CHANCE
 from hbench.submissions.format import INDEX
 from hbench.submissions.layout import submission_folders
 from hbench.submissions.privacy import prose_without_folders
@@ -60,7 +61,6 @@ def _ranks(verifier: Verifier, report: Report, shown: set[tuple[str, str | None]
                 continue
             rank = f"{standing.rank_text} of {rivals}" if standing.ranks else "not ranked"
             metric = find_metric(standing.result.ranking_metric)
-            chance = metric.text(score.chance) + ("" if standing.above_chance else " ?")
             rows.append(
                 [
                     ranking.data.task,
@@ -68,8 +68,8 @@ def _ranks(verifier: Verifier, report: Report, shown: set[tuple[str, str | None]
                     ranking.division.label,
                     name,
                     metric.name,
-                    metric.with_interval(score),
-                    chance,
+                    metric.with_interval(score) + (" *" if standing.above_chance else ""),
+                    metric.text(score.chance),
                     rank,
                 ]
             )
@@ -79,6 +79,6 @@ def _ranks(verifier: Verifier, report: Report, shown: set[tuple[str, str | None]
                 "Made outside the evaluator." if standing.entry.external else "",
             ]
             notes += [f"{name} on {ranking.data.task}: {remark}" for remark in remarks if remark]
-    notes.insert(1, "A question mark shows what cannot be told to be above chance.")
+    notes.insert(1, ABOVE_CHANCE)
     columns = ("Task", "Track", "Division", "Submission", "Metric", "Score % (95%)", "Chance", "Rank")
     return Table("Scores and ranks", columns, rows, list(dict.fromkeys(notes)))
