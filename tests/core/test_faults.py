@@ -162,7 +162,7 @@ for last in itertools.count(1):
         assert not [*run.path.rglob(".partial-*"), *Path(f"home-{last}").rglob(".partial-*")]
 
 
-@pytest.mark.parametrize(("limit", "prepared"), [(100_000, False), (3_000, True)])
+@pytest.mark.parametrize(("limit", "prepared"), [(100_000, False), (5_000, True)])
 def test_a_full_disk_is_named_and_leaves_no_partial_file(hbench_process, expected, tmp_path, limit, prepared):
     def limit_file_size():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)

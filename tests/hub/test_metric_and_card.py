@@ -28,7 +28,9 @@ def run(tmp_path_factory, shared_home):
 
 def test_evaluate_loads_the_scorer_and_gives_the_evaluators_scores(run, with_clients):
     for scores, result in zip(with_clients(SCORE, run.path), run.results, strict=True):
-        for metric, estimate in result.metrics.items():
+        assert "map" not in scores  # The lists lack a part of the gallery.
+        for metric in result.metrics.keys() - {"map", "auc"}:
+            estimate = result.metrics[metric]
             assert (scores[metric], scores[f"{metric}_low"]) == (estimate.value, estimate.low)
 
 

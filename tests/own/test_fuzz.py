@@ -89,7 +89,7 @@ def test_a_set_that_crashes_its_reader_is_named():
     path, rate = Path("a.set").absolute(), struct.pack("<d", 100)
     path.write_bytes(path.read_bytes().replace(struct.pack("<II", 9, 8) + rate, struct.pack("<II", 0, 8) + rate))
     with pytest.raises(HbenchError, match=r"a\.set"):
-        describe_all({"a.set": path})
+        describe_all({"a.set": path}, describe)
 
 
 def archive_lab():

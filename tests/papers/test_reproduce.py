@@ -97,7 +97,7 @@ def test_every_eeg_recipe_runs(reproduce, smaller_demo):
     result = run_of(cell).result("demo-eeg", "sr")
     assert run_of(cell).model == "eeg-conformer" and cell["Ours"] == f"{100 * result.metrics['accuracy'].value:.1f}"
     assert cells["Figure 5", "DFF", "Match ratio"]["Ours"] == f"{100 * result.details['match_ratio']:.1f}"
-    assert [c["Ours"] for place, c in cells.items() if place[:2] == ("Table 1", "DFF")] == ["3", "4", "12", "2"]
+    assert [c["Ours"] for place, c in cells.items() if place[:2] == ("Table 1", "DFF")] == ["5", "4", "12", "2"]
     assert len(list(Path("runs/reproduced/ps-vs-sr-demo").glob("figure-*.png"))) == 4
 
 

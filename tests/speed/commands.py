@@ -12,6 +12,11 @@ CORE = ("hapticcap-core", "physiclear", "eeg-laser")
 FIRST_RANX = (
     "import ranx; ranx.evaluate({'q': {'d': 1}}, {'q': {'d': 0.9}}, ['ndcg@10', 'precision@10', 'recall@10', 'map@10'])"
 )
+IN_PYTHON = {
+    "hbench.compare": "hbench.compare(*{runs!r})",
+    "hbench.load_task": "hbench.load_task({task!r})",
+    "to_dataset": "hbench.load_task({task!r}).to_dataset()",
+}
 
 
 def starts(scratch):
@@ -41,21 +46,27 @@ def commands():
             "data export": ("data", "export", task),
             "inspect": ("inspect", classic),
             "compare": ("compare", random, classic),
+            "table": ("table", random, classic),
+            "fit classic": ("fit", "classic", task, "--out", f"{task}.pkl"),
             "submit": ("submit", classic, "--name", task),
             "verify": ("verify", f"submissions/{task}"),
         }
         table[task] = row | {name: once(*hbench(*words)) for name, words in others.items()}
+        for name, call in IN_PYTHON.items():
+            table[task][name] = once(*python("-c", f"import hbench; {call.format(task=task, runs=(random, classic))}"))
     show(
         "Commands", ("Command", *CORE), [(name, *(cell(table[task][name]) for task in CORE)) for name in table[CORE[0]]]
     )
     once(*hbench("new", "retrieval", "my_model"))
     rest = [
         ("check", "my_model"),
+        ("evaluate", "probe:my_model", "--task", "hapticcap-core"),
+        ("evaluate", "classic", "--task", "eeg-laser", "--train-on", "eeg-laser-large"),
         ("analyse", classic),
         ("leaderboard", "build"),
         ("reproduce", "hapticcap", "--dry-run"),
     ]
-    show("Other commands", ("Command", "Cost"), [(words[0], cell(once(*hbench(*words)))) for words in rest])
+    show("Other commands", ("Command", "Cost"), [(" ".join(words[:2]), cell(once(*hbench(*words)))) for words in rest])
 
 
 if __name__ == "__main__":

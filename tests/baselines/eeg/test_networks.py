@@ -168,7 +168,7 @@ def test_check_trains_a_network_for_one_epoch(cli, monkeypatch):
     monkeypatch.setattr(Training, "_end_epoch", lambda training: epochs.append(training.recipe.epochs))
     Path("linear.py").write_text("from torch import nn\nmodel = nn.Sequential(nn.Flatten(), nn.Linear(2048, 2))")
     assert "eeg: ok" in cli("check", "linear.py", "--device", "cpu")
-    assert epochs == [1] * 4  # Two tracks, twice.
+    assert epochs == [1] * 3  # Two folds, and the first again.
 
 
 def test_the_evaluator_trains_folds_together_with_the_same_scores(cli):

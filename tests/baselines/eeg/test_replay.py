@@ -93,8 +93,8 @@ def lower_the_rate_each_epoch(training):
 
 
 def test_checked_replays_train_as_plain_steps_do(prepare):
-    counter = Scaled(lambda *_: 1)
-    replayed = lower_the_rate_each_epoch(prepare(counter))
+    replayed = lower_the_rate_each_epoch(prepare(Scaled(lambda *_: 1)))
+    [counter] = (layer for layer in replayed.network.modules() if isinstance(layer, Scaled))
     plain = lower_the_rate_each_epoch(prepare(nn.Identity(), cuda_graphs=False))
     assert len(list(replayed.steps())) == len(list(plain.steps())) > 12
     torch.testing.assert_close(replayed.network.state_dict(), plain.network.state_dict(), atol=1e-4, rtol=1e-4)

@@ -5,6 +5,7 @@ second copy, are everyone else's. So no worker copies the data, and the file is 
 """
 
 import mmap
+import os
 import tempfile
 import weakref
 from io import BytesIO
@@ -84,13 +85,14 @@ class ScratchRing:
 
     def __init__(self, values: NDArray[Any]) -> None:
         self._type, self._shape = values.dtype, values.shape[1:]
-        with FileUse().recording():  # So that the file is not taken for the model's.
-            self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-        self._file.writelines([np.ascontiguousarray(values).data] * 2)
-        self._file.flush()
+        # A record of its own, so that the file is not taken for the model's.
+        with FileUse().recording(), tempfile.TemporaryFile() as file:
+            file.writelines([np.ascontiguousarray(values).data] * 2)
+            file.flush()
+            self._descriptor = os.dup(file.fileno())
+        weakref.finalize(self, os.close, self._descriptor)
 
     def private(self) -> NDArray[Any]:
         """Every row twice over, copy-on-write."""
-        mapped = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_COPY)
+        mapped = mmap.mmap(self._descriptor, 0, access=mmap.ACCESS_COPY)
         return np.frombuffer(mapped, self._type).reshape(-1, *self._shape)

@@ -77,6 +77,8 @@ class RetrievalProtocol(Protocol):
 
     def guesses(self, key: AnswerKey, metric: Metric[Any], random: RandomState, count: int) -> list[UnitScores]:
         judgements = self.judgements(key)
+        if judgements.queries.is_empty():
+            return []
         return [judgements.summed([Ranks.drawn(*judgements.sizes, random)], [metric]) for _ in range(count)]
 
     def rankings(self, key: AnswerKey, predictions: pl.DataFrame) -> tuple[Scored, Scored]:
