@@ -42,7 +42,7 @@ SCALES = {
     "core": Scale(
         {AGREED: "hapticcap-core-agreed", FULL: "hapticcap-core"},
         {"epochs": 2, "steps_per_epoch": 10, "batch_size": 64, "seconds": 2, "augment": False},
-        Cost(1000, "Not measured: about 50 TFLOP for BERT with Wav2Vec2, on a CPU core assumed to sustain 50 GFLOP/s."),
+        Cost(1000, "Not measured: about 50 TFLOP, on a CPU core assumed to sustain 50 GFLOP/s."),
         "The 159 signals of hapticcap-core, cut to 2 s and without augmented copies; 2 epochs of 10 batches of 64.",
         (WEIGHTS,),
     ),
@@ -72,7 +72,7 @@ CORE_WITH_WAV2VEC2 = replace(
         "learning_rate": 3e-4,
         "temperature": 0.5,
     },
-    cost=Cost(200, "As timed for T5 on one CPU core with bfloat16 instructions."),
+    cost=Cost(300, "As timed for T5 on one CPU core with bfloat16 instructions."),
     stand_in="The 159 signals of hapticcap-core, without augmented copies; the encoders' first layers; 3 short epochs.",
 )
 
