@@ -17,6 +17,11 @@ IN_PYTHON = {
     "hbench.load_task": "hbench.load_task({task!r})",
     "to_dataset": "hbench.load_task({task!r}).to_dataset()",
 }
+ENCODER = """
+class model:
+    def encode_vibration(self, signals):
+        return [[signal.samples.std(), abs(signal.samples).max()] for signal in signals]
+"""
 
 
 def starts(scratch):
@@ -58,9 +63,10 @@ def commands():
         "Commands", ("Command", *CORE), [(name, *(cell(table[task][name]) for task in CORE)) for name in table[CORE[0]]]
     )
     once(*hbench("new", "retrieval", "my_model"))
+    Path("encoder.py").write_text(ENCODER)
     rest = [
         ("check", "my_model"),
-        ("evaluate", "probe:my_model", "--task", "hapticcap-core"),
+        ("evaluate", "probe:encoder", "--task", "hapticcap-core"),
         ("evaluate", "classic", "--task", "eeg-laser", "--train-on", "eeg-laser-large"),
         ("analyse", classic),
         ("leaderboard", "build"),

@@ -21,8 +21,7 @@ def make_inputs(signals):
     """An own task whose waveforms and captions say which row of the embeddings is theirs."""
     import soundfile
 
-    import hbench.core.registry
-    import hbench.data.store
+    from hbench.sdk import find_task, load_task_data
 
     random, lines = np.random.default_rng(0), ["file,text,category,group"]
     for signal in range(signals):
@@ -34,7 +33,7 @@ def make_inputs(signals):
     queries = random.standard_normal((signals, DIMENSIONS), np.float32)
     texts = 0.05 * queries.repeat(CAPTIONS_PER_SIGNAL, axis=0)
     np.savez("embeddings.npz", queries=queries, texts=texts + random.standard_normal(texts.shape, np.float32))
-    key, pools = hbench.data.store.load_task_data(hbench.core.registry.find_task("task.toml")).key.table, []
+    key, pools = load_task_data(find_task("task.toml")).key.table, []
     for track in TRACKS:
         for fold in range(5):
             rows = key.filter(**{f"fold_{fold}": "test"}, **({} if track == "all" else {"category": track}))
@@ -55,7 +54,8 @@ def ours(queries, texts):
         def encode_text(self, captions):
             return texts[[int(caption.split()[1]) for caption in captions]]
 
-    return {result.track: result.metrics["ndcg@10"].value for result in hbench.evaluate(Given, "task.toml").results}
+    run = hbench.evaluate(Given, "task.toml", tracks=TRACKS)
+    return {result.track: result.metrics["ndcg@10"].value for result in run.results}
 
 
 def by_pool(score):

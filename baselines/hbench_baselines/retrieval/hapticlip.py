@@ -15,7 +15,7 @@ class Hapticlip(ClassicRetrieval):
     def __init__(self, encoder: str = ENCODER, seed: int = 0, device: str | None = None) -> None:
         super().__init__(seed)
         self._encoder = EncoderSetting(encoder, device, "hapticlip")
-        self.note = f"Frozen {encoder}. Designed by cross-validation on 127 of hapticcap-core's 159 signals."
+        self.note = f"Frozen {encoder}."
 
     @property
     def parameters(self) -> int:
