@@ -44,8 +44,8 @@ class RandomClassifier:
         self.seed = seed
 
     def fit(self, X: NDArray[Any], y: NDArray[np.int64]) -> None:
-        self.classes = np.unique(y)
+        self.count = int(y.max()) + 1
 
     def predict(self, X: NDArray[Any]) -> NDArray[np.int64]:
         draws = _noise(self.seed, (trial.tobytes() for trial in X)).view("<u8")[:, 0]
-        return np.asarray(self.classes[draws % len(self.classes)])
+        return (draws % self.count).astype(np.int64)

@@ -42,8 +42,6 @@ def repeated(name, copies):
 
 
 class Idle:
-    """`random` reads every training label in every fold, which by itself grows with the square of the subjects."""
-
     def fit(self, X, y):
         pass
 
