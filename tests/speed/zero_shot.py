@@ -173,7 +173,7 @@ def one_track():
         "Ours MB": f"{runs['ours_on_siglip'].megabytes:.0f}",
         "Plain loop MB": f"{runs['plain_loop'].megabytes:.0f}",
     }
-    show("Zero-shot on one track with SigLIP. Target: 2x, or 90% in forward passes", tuple(cells), [(*cells.values(),)])
+    show("Zero-shot on one track with SigLIP", tuple(cells), [(*cells.values(),)])
 
 
 def three_tracks():

@@ -22,7 +22,7 @@ class HapticlipPlus:
         self._encoder, self._seed = EncoderSetting(encoder, device, "hapticlip-plus"), seed
         self._signals: SignalViews | None = None
         self._ensemble: Ensemble | None = None
-        self.note = f"Frozen {encoder}. Builds on classic, which was designed on 127 of hapticcap-core's 159 signals."
+        self.note = f"Frozen {encoder}."
 
     def fit(self, train: Sequence[VibrationPair], validation: Sequence[VibrationPair]) -> None:
         corpus = Corpus([*train, *validation])
