@@ -48,4 +48,4 @@ class RandomClassifier:
 
     def predict(self, X: NDArray[Any]) -> NDArray[np.int64]:
         draws = _noise(self.seed, (trial.tobytes() for trial in X)).view("<u8")[:, 0]
-        return (draws % self.count).astype(np.int64)
+        return np.asarray(draws % self.count, np.int64)
