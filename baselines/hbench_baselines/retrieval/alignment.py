@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp
+from threadpoolctl import threadpool_limits
 
 from hbench.sdk import in_threads, with_progress
 from hbench_baselines.retrieval.corpus import Corpus, Indices, mean_by
@@ -24,6 +25,11 @@ class Alignment:
     """An ensemble of ridge regressions from each view of the captions, weighed by inner cross-validation."""
 
     def __init__(self, corpus: Corpus, descriptors: Floats, views: Sequence[Any], seed: int) -> None:
+        # NumPy and SciPy each bring a team of threads, and on products this small they only get in each other's way.
+        with threadpool_limits(1, "blas"):
+            self._fit(corpus, descriptors, views, seed)
+
+    def _fit(self, corpus: Corpus, descriptors: Floats, views: Sequence[Any], seed: int) -> None:
         self._space = SignalSpace(descriptors)
         self._items = mean_by(corpus.item_of_signal, self._space(descriptors))
         folds = corpus.inner_folds(INNER_FOLDS)
@@ -45,7 +51,7 @@ class Alignment:
             self._ridges.append(ridge)
             held_out.append(predicted)
         members, guesses = self._members(held_out)
-        scores = np.concatenate([rivals @ (points[:, :, None] * self._space.metrics.T) for points in members], 2)
+        scores = rivals @ np.concatenate([points[:, None] * self._space.metrics for points in members], 1).mT
         weights = stack(scores)
         self._gains = weights.reshape(len(members), -1) @ self._space.metrics
 

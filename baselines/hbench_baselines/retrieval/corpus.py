@@ -5,7 +5,6 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.model_selection import GroupKFold
 
 from hbench import VibrationPair
 from hbench_baselines.retrieval.guards import require_two_signals
@@ -49,4 +48,12 @@ class Corpus:
         units = self.item_of_caption
         if self.group_of_item.max() >= 2:
             units = self.group_of_item[units]
-        return list(GroupKFold(min(count, units.max() + 1)).split(units, groups=units))
+        # Largest first, each into the smallest fold. GroupKFold does so too, but its ties changed between releases,
+        # and importing it takes a tenth of a run of `classic`.
+        sizes = np.bincount(units)
+        fold_of_unit, filled = np.empty_like(sizes), np.zeros(min(count, len(sizes)))
+        for unit in sizes.argsort(kind="stable")[::-1]:
+            fold_of_unit[unit] = fold = filled.argmin()
+            filled[fold] += sizes[unit]
+        folds = fold_of_unit[units]
+        return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(len(filled))]

@@ -3,7 +3,7 @@
 Times are in seconds and frequencies in hertz, so a signal has the same description at any sampling rate.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from scipy import ndimage
 from scipy.signal import correlate, find_peaks, periodogram, spectrogram
 
 from hbench import Signal
-from hbench.sdk import with_progress
+from hbench.sdk import in_threads, with_progress
 from hbench_baselines.feature_cache import cached_features, digest_of
 from hbench_baselines.retrieval import waveforms
 
@@ -33,22 +33,20 @@ def measure_all(
     signals: Sequence[Signal], measure: Callable[[NDArray[np.float32], int], Floats], *code: Path
 ) -> Floats:
     """One row a signal, from the feature cache where it is there. `code` is what else `measure` is made of."""
-    rows = cached_features(
-        digest_of(Path(__file__), Path(waveforms.__file__), *code),
-        signals,
-        [signal.digest for signal in signals],
-        lambda missing: (
-            measure(waveforms.read_once(signal), signal.rate) for signal in with_progress(missing, "Describing signals")
-        ),
-    )
-    return np.stack(rows)
+
+    def measured(missing: list[Signal]) -> Iterator[Floats]:
+        rows = in_threads(lambda signal: measure(waveforms.read_once(signal), signal.rate), missing)
+        return with_progress(rows, "Describing signals", len(missing))
+
+    digest = digest_of(Path(__file__), Path(waveforms.__file__), *code)
+    return np.stack(cached_features(digest, signals, [signal.digest for signal in signals], measured))
 
 
 def describe(samples: NDArray[np.float32], rate: int) -> dict[str, float]:
     """Each name starts with its family: strength, rhythm, modulation, shape or pitch."""
     duration = len(samples) / rate
-    carrier = waveforms.resample(_centred(samples, rate), rate, CARRIER_RATE)
-    envelope = envelope_of(samples, rate)
+    samples = centred(samples, rate)
+    carrier, envelope = waveforms.resample(samples, rate, CARRIER_RATE), envelope_of(samples, rate)
     relative = envelope / (np.quantile(envelope, 0.99) + TINY)
     families = {
         "strength": _strength(envelope, relative),
@@ -61,15 +59,16 @@ def describe(samples: NDArray[np.float32], rate: int) -> dict[str, float]:
 
 
 def envelope_of(samples: NDArray[np.float32], rate: int) -> Floats:
-    fine = _amplitude(_centred(samples, rate), rate)
+    """Of samples that are centred."""
+    fine = _amplitude(samples, rate)
     # Closing fills the dips between the cycles of a low carrier, and keeps the edges of pulses.
     return np.asarray(ndimage.uniform_filter1d(ndimage.grey_closing(fine, size=5), 3).clip(0))
 
 
-def _centred(samples: NDArray[np.float32], rate: int) -> NDArray[np.float32]:
+def centred(samples: NDArray[np.float32], rate: int) -> NDArray[np.float32]:
     # An accelerometer's offset is gravity, not vibration.
-    centred = samples - np.float32(samples.mean(dtype=np.float64)) if len(samples) else samples
-    return np.pad(centred, (0, max(0, rate // 4 + 1 - len(centred))))
+    samples = samples - np.float32(samples.mean(dtype=np.float64)) if len(samples) else samples
+    return samples if len(samples) > rate // 4 else np.pad(samples, (0, rate // 4 + 1 - len(samples)))
 
 
 def _amplitude(samples: NDArray[np.float32], rate: int) -> Floats:

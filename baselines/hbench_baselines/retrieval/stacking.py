@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax
 
 from hbench_baselines.retrieval.corpus import Indices
 from hbench_baselines.retrieval.descriptors import Floats
@@ -28,12 +27,14 @@ def line_ups(item_of_caption: Indices, held_out: Sequence[Indices], seed: int) -
 def stack(scores: Floats, penalty: float = 0.01) -> Floats:
     """Positive weights that make the sum of `scores` (captions x line-up x members) a calibrated logit."""
     spread = scores.std(axis=(0, 1)) + 1e-9
-    standard = scores / spread
+    margins = np.divide(scores.T - scores.T[:, :1], spread[:, None, None], order="C")
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        log_chances = log_softmax(standard @ weights, axis=1)
-        gradient = np.tensordot(np.exp(log_chances), standard, 2) / len(scores) - standard[:, 0].mean(axis=0)
-        return -log_chances[:, 0].mean() + penalty * weights @ weights, gradient + 2 * penalty * weights
+        logits = np.tensordot(weights, margins, 1)
+        odds = np.exp(logits - (largest := logits.max(axis=0)))
+        totals = odds.sum(axis=0)
+        gradient = np.tensordot(margins, odds / totals, 2) / len(scores)
+        return np.mean(np.log(totals) + largest) + penalty * weights @ weights, gradient + 2 * penalty * weights
 
     start = np.full(scores.shape[2], SMALLEST_WEIGHT)
     return np.asarray(minimize(loss, start, jac=True, bounds=[(SMALLEST_WEIGHT, None)] * len(start)).x / spread)

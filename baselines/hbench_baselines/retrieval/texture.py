@@ -14,6 +14,7 @@ from hbench_baselines.retrieval.descriptors import (
     TINY,
     Floats,
     band_filters,
+    centred,
     envelope_of,
     measure_all,
 )
@@ -27,7 +28,7 @@ def courses_and_textures(signals: Sequence[Signal]) -> list[Floats]:
 
 
 def _measure(samples: NDArray[np.float32], rate: int) -> Floats:
-    envelope = envelope_of(samples, rate)
+    envelope = envelope_of(centred(samples, rate), rate)
     relative = envelope / (envelope.max() + TINY)
     energy, logarithm = np.cumsum(relative**2), np.log(relative + 0.01)
     course = [part.mean() for part in np.array_split(np.sqrt(relative), PARTS)]

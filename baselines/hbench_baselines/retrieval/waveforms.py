@@ -12,7 +12,7 @@ from hbench import Signal
 def read_once(signal: Signal) -> NDArray[np.float32]:
     """The samples, without leaving them on the signal: HapticCap's 2,736 signals would hold 4.8 GB."""
     samples = signal.samples
-    del signal.samples
+    vars(signal).pop("samples", None)  # Another thread may have let them go.
     return samples
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from itertools import chain, pairwise, repeat
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy import sparse
 from hbench import HbenchError
 
 MOST_TERMS = 30_000
+REMEMBERED = 2**14  # Captions and words. Every fold splits the same ones.
 Split = Callable[[str], list[str]]
 
 
@@ -75,11 +77,13 @@ def _counted(rows: list[list[str]], columns: dict[str, int] | None = None) -> tu
     return sparse.csr_matrix((ones, (row[known], column[known])), (len(rows), len(columns))), terms
 
 
+@lru_cache(REMEMBERED)
 def _words_and_pairs(text: str) -> list[str]:
     words = re.findall(r"\w+|[^\w\s]", text)
     return [*words, *map(" ".join, pairwise(words))]
 
 
+@lru_cache(REMEMBERED)
 def _letter_runs(word: str) -> list[str]:
     padded = f" {word} "
     return [padded[start : start + size] for size in (3, 4, 5) for start in range(len(padded) - size + 1)]

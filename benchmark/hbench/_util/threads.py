@@ -6,14 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, pairwise
 from typing import TypeVar
 
+from threadpoolctl import threadpool_limits
+
 T = TypeVar("T")
 R = TypeVar("R")
 MOST_THREADS = 8
 
 
 def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """The results in the items' order."""
-    with _pool() as pool:
+    """The results in the items' order. Meanwhile BLAS has one thread, or the threads' teams would fight for cores."""
+    with threadpool_limits(1, "blas"), _pool() as pool:
         yield from pool.map(function, items)
 
 

@@ -8,6 +8,7 @@ import pytest
 from scipy import sparse
 from sklearn import linear_model
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.model_selection import GroupKFold
 from sklearn.pipeline import make_union
 
 from baselines.retrieval.toy_data import accuracy, odd_signals, scores, toy_pairs
@@ -96,6 +97,14 @@ def test_inner_folds_keep_groups_and_copies_together():
         assert set(rivals[held].ravel()) == set(corpus.item_of_caption[held])
     assert (rivals[:, 0] == corpus.item_of_caption).all()
     assert (rivals[:, 1:] != rivals[:, :1]).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_inner_folds_are_scikit_learns(seed):
+    groups = np.random.default_rng(seed).permutation(np.repeat(np.arange(7), 2 * np.arange(1, 8)))
+    pairs = [replace(TRAIN[0], item=str(item), group=str(group)) for item, group in enumerate(groups)]
+    found = [held.tolist() for _, held in Corpus(pairs).inner_folds(4)]
+    assert found == [held.tolist() for _, held in GroupKFold(4).split(groups, groups=groups)]
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
