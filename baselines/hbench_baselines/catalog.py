@@ -31,14 +31,8 @@ _MODELS = [
     ),
     BuiltIn(
         "hapticlip",
-        "Our own: rhythm features against a sentence encoder",
+        "Our own: a sentence encoder with a phrasebook",
         {"retrieval": f"{_RETRIEVAL}.hapticlip:Hapticlip"},
-        _TORCH,
-    ),
-    BuiltIn(
-        "hapticlip-plus",
-        "The same, with more views of signals and captions",
-        {"retrieval": f"{_RETRIEVAL}.hapticlip_plus:HapticlipPlus"},
         _TORCH,
     ),
     BuiltIn(

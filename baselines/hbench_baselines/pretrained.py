@@ -3,6 +3,7 @@
 A `name` is a Hub repository or a folder. A `model_class` is a name in transformers; AutoModel takes any architecture.
 """
 
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -58,9 +59,18 @@ def pretrained_bytes(name: str, model_class: str = "AutoModel", precision: str =
     return weight_bytes(lambda: build(config), getattr(torch, precision))
 
 
-def frozen_model(name: str, device: torch.device, model_class: str = "AutoModel", precision: str = "float32") -> Any:
+def frozen_model(
+    name: str,
+    device: torch.device,
+    model_class: str = "AutoModel",
+    precision: str = "float32",
+    share_of_layers: float = 1,
+) -> Any:
     require_gpu_memory(device, name, lambda: pretrained_bytes(name, model_class, precision), "Choose a smaller model")
-    options = {"config": load_config(name, model_class), "dtype": precision, "weights_only": True}
+    config = load_config(name, model_class)
+    if share_of_layers < 1:
+        config.num_hidden_layers = math.ceil(config.num_hidden_layers * share_of_layers)
+    options = {"config": config, "dtype": precision, "weights_only": True}
     # On meeting a .bin, transformers would ask a service to open a pull request on that repository.
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     # Missing weights are made up at random, which must not depend on the seed or move it on.

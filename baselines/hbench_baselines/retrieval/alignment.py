@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp
-from threadpoolctl import threadpool_limits
 
-from hbench.sdk import in_threads, with_progress
+from hbench.sdk import in_threads
 from hbench_baselines.retrieval.corpus import Corpus, Indices, mean_by
 from hbench_baselines.retrieval.descriptors import Floats
 from hbench_baselines.retrieval.ridge import Ridge
@@ -22,14 +21,9 @@ CATEGORY_PENALTY = 1.0
 
 
 class Alignment:
-    """An ensemble of ridge regressions from each view of the captions, weighed by inner cross-validation."""
+    """An ensemble of ridge regressions from the captions' words, weighed by inner cross-validation."""
 
-    def __init__(self, corpus: Corpus, descriptors: Floats, views: Sequence[Any], seed: int) -> None:
-        # NumPy and SciPy each bring a team of threads, and on products this small they only get in each other's way.
-        with threadpool_limits(1, "blas"):
-            self._fit(corpus, descriptors, views, seed)
-
-    def _fit(self, corpus: Corpus, descriptors: Floats, views: Sequence[Any], seed: int) -> None:
+    def __init__(self, corpus: Corpus, descriptors: Floats, words: Any, seed: int) -> None:
         self._space = SignalSpace(descriptors)
         self._items = mean_by(corpus.item_of_signal, self._space(descriptors))
         folds = corpus.inner_folds(INNER_FOLDS)
@@ -38,18 +32,12 @@ class Alignment:
         within_group = targets - mean_by(groups, targets)[groups]
 
         categories = np.eye(corpus.category_of_caption.max() + 1)[corpus.category_of_caption]
-        # One solve serves all of a view's regressions. The first view also guesses a caption's category.
+        # One solve serves all the regressions, and the guess of a caption's category.
         wanted = np.hstack([*(within_group if centred else targets for _, centred in RECIPES), categories])
         penalties = np.repeat([penalty for penalty, _ in RECIPES], targets.shape[1])
         self._width = len(penalties)
         penalties = np.r_[penalties, np.full(categories.shape[1], CATEGORY_PENALTY)]
-        self._ridges: list[Ridge] = []
-        held_out = []
-        for view in with_progress(views, "Aligning"):
-            columns = slice(self._width if self._ridges else None)
-            ridge, predicted = _cross_validated(view, wanted[:, columns], penalties[columns], folds)
-            self._ridges.append(ridge)
-            held_out.append(predicted)
+        self._ridge, held_out = _cross_validated(words, wanted, penalties, folds)
         members, guesses = self._members(held_out)
         scores = rivals @ np.concatenate([points[:, None] * self._space.metrics for points in members], 1).mT
         weights = stack(scores)
@@ -61,22 +49,21 @@ class Alignment:
 
     @property
     def parameters(self) -> int:
-        return int(sum(ridge.size for ridge in self._ridges))
+        return int(self._ridge.size)
 
     def place_signals(self, descriptors: Floats) -> Floats:
         return np.asarray(np.c_[self._space(descriptors), np.ones(len(descriptors))])
 
-    def place_texts(self, views: Sequence[Any]) -> Floats:
-        members, guesses = self._members([ridge(view) for ridge, view in zip(self._ridges, views, strict=True)])
+    def place_texts(self, words: Any) -> Floats:
+        members, guesses = self._members(self._ridge(words))
         points = np.sum([member * gain for member, gain in zip(members, self._gains, strict=True)], axis=0)
         points *= (self._chances(guesses) @ self._trust)[:, None]
         # A caption that suits many training signals says little about any one: charge it for them all.
         return np.asarray(np.c_[points, np.log(len(self._items)) - logsumexp(points @ self._items.T, axis=1)])
 
-    def _members(self, outputs: Sequence[Floats]) -> tuple[list[Floats], Floats]:
-        """The ridges' outputs as each regression's points, and the guesses of the category."""
-        members = [points for output in outputs for points in np.hsplit(output[:, : self._width], len(RECIPES))]
-        return members, outputs[0][:, self._width :]
+    def _members(self, outputs: Floats) -> tuple[list[Floats], Floats]:
+        """Each regression's points, and the guesses of the category."""
+        return np.hsplit(outputs[:, : self._width], len(RECIPES)), outputs[:, self._width :]
 
     def _chances(self, deviations: Floats) -> Floats:
         return np.asarray(self._shares + deviations).clip(0, 1)

@@ -1,7 +1,7 @@
 """The light retrieval baseline: no torch, no download."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -11,14 +11,6 @@ from hbench_baselines.retrieval.corpus import Corpus
 from hbench_baselines.retrieval.descriptors import Floats, describe_all
 from hbench_baselines.retrieval.guards import fitted
 from hbench_baselines.retrieval.words import Words
-
-
-class View(Protocol):
-    """One way to turn captions into rows of numbers. `training` holds the rows of those it was learned on."""
-
-    training: Any
-
-    def __call__(self, texts: Sequence[str]) -> Any: ...
 
 
 class ClassicRetrieval:
@@ -31,9 +23,8 @@ class ClassicRetrieval:
     def fit(self, train: Sequence[VibrationPair], validation: Sequence[VibrationPair]) -> None:
         # Cross-validation over both chooses better than one small validation set would.
         corpus = Corpus([*train, *validation])
-        self._views = self._learn_views(corpus.texts)
-        rows = [view.training for view in self._views]
-        self._alignment = Alignment(corpus, describe_all(corpus.signals), rows, self._seed)
+        self._words = Words(corpus.texts)
+        self._alignment = Alignment(corpus, describe_all(corpus.signals), self._words.training, self._seed)
 
     @property
     def parameters(self) -> int:
@@ -43,11 +34,8 @@ class ClassicRetrieval:
         return fitted(self._alignment).place_signals(describe_all(signals))
 
     def encode_text(self, texts: Sequence[str]) -> Floats:
-        return fitted(self._alignment).place_texts([view(texts) for view in self._views])
+        return fitted(self._alignment).place_texts(self._words(texts))
 
     def similarity(self, queries: Any, texts: Any) -> Floats:
         """Not the cosine: a vector's length says how much its caption tells."""
         return np.asarray(queries @ texts.T)
-
-    def _learn_views(self, texts: Sequence[str]) -> list[View]:
-        return [Words(texts)]

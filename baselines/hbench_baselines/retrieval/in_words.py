@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from hbench import Signal
 from hbench_baselines.retrieval.descriptors import Floats, describe_all
 from hbench_baselines.retrieval.encoder_setting import ENCODER, EncoderSetting
-from hbench_baselines.retrieval.scales import levels
+from hbench_baselines.retrieval.scales import SCALES, levels
 
 
 class InWords:
@@ -15,14 +13,15 @@ class InWords:
 
     def __init__(self, encoder: str = ENCODER, device: str | None = None) -> None:
         self._encoder = EncoderSetting(encoder, device, "in-words")
-        self.note = f"Fixed phrases for seven measured scales, read by frozen {encoder}."
+        self.note = f"Model-labelled phrases for seven measured scales, read by frozen {encoder}."
 
     @property
     def parameters(self) -> int:
         return int(self._encoder.load().model.num_parameters())
 
     def encode_vibration(self, signals: Sequence[Signal]) -> Floats:
-        return np.tensordot(levels(describe_all(signals)), self._encoder.load().axes, 1).reshape(len(signals), -1)
+        return levels(describe_all(signals)) @ self._encoder.load().phrasebook.axes[: len(SCALES)]
 
     def encode_text(self, texts: Sequence[str]) -> Floats:
-        return self._encoder.load()(texts).reshape(len(texts), -1).astype(np.float64)
+        encoder = self._encoder.load()
+        return encoder.phrasebook.standardised(encoder(texts))

@@ -1,9 +1,7 @@
-"""Ridge regression from captions to points of the signal space.
+"""Ridge regression from captions' words to points of the signal space.
 
 The conjugate gradients stop early and magnify rounding, so `classic`'s ranks depend on the order of every sum here.
 """
-
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,34 +16,18 @@ Block = NDArray[np.float32]
 class Ridge:
     """Conjugate gradients on many targets at once; scikit-learn solves a sparse problem target by target."""
 
-    def __init__(self, inputs: Any, targets: Floats, penalties: ArrayLike) -> None:
+    def __init__(self, inputs: sparse.csr_matrix, targets: Floats, penalties: ArrayLike) -> None:
         """`penalties` is one number, or one for each column of `targets`."""
-        matrix = _Sparse(inputs) if sparse.issparse(inputs) else _Dense(inputs)
+        matrix = _Sparse(inputs)
         solved = _solve(matrix, (targets - targets.mean(axis=0)).astype(np.float32), np.asarray(penalties, np.float32))
         self._weights, self._twins = solved.astype(np.float64), matrix.twins
         self.size = inputs.shape[1] * targets.shape[1]
         self._offset = matrix.mean_row @ self._weights
 
-    def __call__(self, inputs: Any) -> Floats:
+    def __call__(self, inputs: sparse.csr_matrix) -> Floats:
         """How far each caption's signal is expected to lie from the mean one."""
-        merged = inputs if self._twins is None else _renumbered(inputs, self._twins, len(self._weights))
+        merged = _renumbered(inputs, self._twins, len(self._weights))
         return np.asarray(merged @ self._weights - self._offset)
-
-
-class _Dense:
-    twins = None
-
-    def __init__(self, inputs: NDArray[np.float32]) -> None:
-        self._inputs, self.mean_row = inputs, inputs.mean(axis=0, dtype=np.float64)
-
-    def times(self, weights: Block) -> Block:
-        return self._inputs @ weights
-
-    def transposed_times(self, rows: Block) -> Block:
-        return self._inputs.T @ rows
-
-    def sum_of_weights(self, weights: Block) -> Block:
-        return np.asarray(weights.sum(axis=0))
 
 
 class _Sparse:
@@ -74,7 +56,7 @@ def _renumbered(inputs: sparse.csr_matrix, columns: NDArray[np.intp], count: int
     return sparse.csr_matrix((inputs.data, columns[inputs.indices], inputs.indptr), (inputs.shape[0], count))
 
 
-def _solve(matrix: _Dense | _Sparse, targets: Block, penalties: Block) -> Block:
+def _solve(matrix: _Sparse, targets: Block, penalties: Block) -> Block:
     residual = matrix.transposed_times(targets)
     weights, direction, scratch = np.zeros_like(residual), residual.copy(), np.empty_like(residual)
 

@@ -15,18 +15,20 @@ from hbench.sdk import with_progress
 from hbench_baselines.feature_cache import cached_features, digest_of
 from hbench_baselines.pretrained import frozen_model, load_tokenizer
 from hbench_baselines.retrieval import token_batches
-from hbench_baselines.retrieval.scales import SCALES
+from hbench_baselines.retrieval.phrasebook import Phrasebook
 from hbench_baselines.retrieval.token_batches import LONGEST, attention_mask, token_states
 from hbench_baselines.torch_support import weights_digest
 
 TEXTS_AT_ONCE = 2048
+SHARE_OF_LAYERS = 2 / 3  # The top ones say what a text is about, and no more of how it would feel.
 
 
 class SentenceEncoder:
-    """The mean state of the first, the middle and the last layer: from single words to the whole meaning."""
+    """A text's mean state at the input, and a third and two thirds of the way up: from single words to their sense."""
 
     def __init__(self, weights: str, device: torch.device) -> None:
-        self.model = frozen_model(weights, device, precision="bfloat16" if _has_fast_bfloat16(device) else "float32")
+        precision = "bfloat16" if _has_fast_bfloat16(device) else "float32"
+        self.model = frozen_model(weights, device, precision=precision, share_of_layers=SHARE_OF_LAYERS)
         self._tokenizer = load_tokenizer(weights)
         self._longest = min(LONGEST, self._tokenizer.model_max_length)
         code = (Path(__file__), Path(token_batches.__file__), version("torch"), version("transformers"))
@@ -37,11 +39,8 @@ class SentenceEncoder:
         return np.stack(cached_features(self._digest, tokens, [str(ids) for ids in tokens], self._compute))
 
     @cached_property
-    def axes(self) -> NDArray[np.float32]:
-        """Scales x layers x width: the direction from the phrases of each scale's low end to those of its high end."""
-        states = iter(self([phrase for scale in SCALES for end in scale.ends for phrase in end]))
-        ends = np.array([[np.mean([next(states) for _ in end], axis=0) for end in scale.ends] for scale in SCALES])
-        return normalize(torch.from_numpy(ends[:, 1] - ends[:, 0]), dim=2).numpy()
+    def phrasebook(self) -> Phrasebook:
+        return Phrasebook(self)
 
     def _compute(self, tokens: list[list[int]]) -> Iterator[NDArray[np.float32]]:
         for start in with_progress(range(0, len(tokens), TEXTS_AT_ONCE), "Encoding captions"):

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.optimize import minimize
+from threadpoolctl import threadpool_limits
 
 from hbench_baselines.retrieval.corpus import Indices
 from hbench_baselines.retrieval.descriptors import Floats
 
 RIVALS = 31
+PENALTY = 0.01
+WIDE_GAP = 0.1  # Beyond it `evenness` gives way, so that clear evidence can silence a member.
 SMALLEST_WEIGHT = 1e-4  # With no evidence for any member, they all count alike.
 
 
@@ -24,9 +27,13 @@ def line_ups(item_of_caption: Indices, held_out: Sequence[Indices], seed: int) -
     return rows
 
 
-def stack(scores: Floats, penalty: float = 0.01) -> Floats:
-    """Positive weights that make the sum of `scores` (captions x line-up x members) a calibrated logit."""
+def stack(scores: Floats, evenness: float = 0) -> Floats:
+    """Positive weights that make the sum of `scores` (captions x line-up x members) a calibrated logit.
+
+    `evenness` draws the weights towards their mean, which leaves their sum free.
+    """
     spread = scores.std(axis=(0, 1)) + 1e-9
+    # Members x line-up x captions, so that each sum runs over long rows.
     margins = np.divide(scores.T - scores.T[:, :1], spread[:, None, None], order="C")
 
     def loss(weights: Floats) -> tuple[float, Floats]:
@@ -34,7 +41,13 @@ def stack(scores: Floats, penalty: float = 0.01) -> Floats:
         odds = np.exp(logits - (largest := logits.max(axis=0)))
         totals = odds.sum(axis=0)
         gradient = np.tensordot(margins, odds / totals, 2) / len(scores)
-        return np.mean(np.log(totals) + largest) + penalty * weights @ weights, gradient + 2 * penalty * weights
+        gaps = weights - weights.mean()
+        unevenness = gaps @ gaps / WIDE_GAP**2
+        penalty = PENALTY * weights @ weights + evenness * WIDE_GAP**2 * np.log1p(unevenness)
+        pull = PENALTY * weights + evenness * gaps / (1 + unevenness)
+        return np.mean(np.log(totals) + largest) + penalty, gradient + 2 * pull
 
     start = np.full(scores.shape[2], SMALLEST_WEIGHT)
-    return np.asarray(minimize(loss, start, jac=True, bounds=[(SMALLEST_WEIGHT, None)] * len(start)).x / spread)
+    # NumPy and SciPy each bring a team of threads, and taking turns this quickly they only get in each other's way.
+    with threadpool_limits(1, "blas"):
+        return np.asarray(minimize(loss, start, jac=True, bounds=[(SMALLEST_WEIGHT, None)] * len(start)).x / spread)

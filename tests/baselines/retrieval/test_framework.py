@@ -209,5 +209,5 @@ def test_weights_come_from_folders_and_must_fit(tiny_bert, tmp_path):
 
 
 def test_settings_and_the_classic_model_import_without_torch():
-    modules = "hbench_baselines.retrieval.framework.settings, hbench_baselines.retrieval.hapticlip_plus"
+    modules = "hbench_baselines.retrieval.framework.settings, hbench_baselines.retrieval.hapticlip"
     subprocess.run([sys.executable, "-c", f"import sys, {modules}; assert 'torch' not in sys.modules"], check=True)

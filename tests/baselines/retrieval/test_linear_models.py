@@ -1,4 +1,4 @@
-"""The classic model, hapticlip and hapticlip-plus, and the parts that they share."""
+"""The classic model and hapticlip, and the parts that they share."""
 
 import pickle
 from dataclasses import replace
@@ -19,7 +19,6 @@ from hbench_baselines.retrieval.corpus import Corpus
 from hbench_baselines.retrieval.framework import HapticCapFramework
 from hbench_baselines.retrieval.framework.augmentation import augmented
 from hbench_baselines.retrieval.hapticlip import Hapticlip
-from hbench_baselines.retrieval.hapticlip_plus import HapticlipPlus
 from hbench_baselines.retrieval.ridge import Ridge
 from hbench_baselines.retrieval.stacking import line_ups, stack
 
@@ -27,7 +26,7 @@ TRAIN, TEST = toy_pairs(4), toy_pairs(1, seed=1)
 SIGNALS, TEXTS = [pair.signal for pair in TEST], [pair.text for pair in TEST]
 
 
-@pytest.fixture(params=[ClassicRetrieval, Hapticlip, HapticlipPlus])
+@pytest.fixture(params=[ClassicRetrieval, Hapticlip])
 def trained(request):
     def train(pairs, validation=()):
         kind = request.param
@@ -107,14 +106,14 @@ def test_inner_folds_are_scikit_learns(seed):
     assert found == [held.tolist() for _, held in GroupKFold(4).split(groups, groups=groups)]
 
 
-@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
-def test_ridge_equals_scikit_learns(form):
+def test_ridge_equals_scikit_learns():
     random = np.random.default_rng(0)
     inputs, targets = random.random((60, 8), dtype=np.float32), random.normal(3, size=(60, 70))
     inputs, penalties = np.c_[inputs, inputs[:, :2], 0 * inputs[:, :1]], random.uniform(1, 4, 70)
     unseen = random.random((5, 11), dtype=np.float32)
     expected = linear_model.Ridge(penalties).fit(inputs, targets).predict(unseen) - targets.mean(axis=0)
-    np.testing.assert_allclose(Ridge(form(inputs), targets, penalties)(form(unseen)), expected, atol=1e-4)
+    found = Ridge(sparse.csr_matrix(inputs), targets, penalties)(sparse.csr_matrix(unseen))
+    np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("most", [40, 30_000])
@@ -137,7 +136,20 @@ def test_stacking_finds_the_member_that_knows_and_its_scale():
     assert stack(members) == pytest.approx([0.7, 0], abs=0.05)
 
 
-@pytest.mark.parametrize("model", [ClassicRetrieval, Hapticlip, HapticlipPlus, HapticCapFramework])
+def test_evenness_shares_the_weight_out_and_keeps_the_logit_calibrated():
+    members = np.random.default_rng(0).normal(size=(4000, 8, 2))
+    members[:, 0, 0] += 0.7  # The members' sum has that shift, and a variance of 2.
+    assert stack(members, evenness=100) == pytest.approx([0.35, 0.35], abs=0.05)
+
+
+def test_evenness_gives_way_to_clear_evidence():
+    members = np.random.default_rng(0).normal(size=(500, 8, 2))
+    members[:, 0, 0] += 3
+    knowing, useless = stack(members, evenness=2)
+    assert useless < 0.2 * knowing
+
+
+@pytest.mark.parametrize("model", [ClassicRetrieval, Hapticlip, HapticCapFramework])
 def test_zero_shot_is_refused(model):
     for method, items in (("encode_vibration", SIGNALS), ("encode_text", TEXTS)):
         with pytest.raises(HbenchError, match="--zero-shot"):

@@ -3,16 +3,16 @@
 import numpy as np
 from scipy.special import logsumexp
 
-from hbench.sdk import with_progress
+from hbench.sdk import in_threads
 from hbench_baselines.retrieval.alignment import INNER_FOLDS
 from hbench_baselines.retrieval.corpus import Corpus, mean_by
 from hbench_baselines.retrieval.descriptors import Floats
-from hbench_baselines.retrieval.hapticlip_plus.members import Members
-from hbench_baselines.retrieval.hapticlip_plus.text_views import Reading
+from hbench_baselines.retrieval.hapticlip.members import Members
+from hbench_baselines.retrieval.hapticlip.text_views import Reading
 from hbench_baselines.retrieval.stacking import line_ups, stack
 
 # The fewer the distinct captions, the more alike the weights stay.
-PRIOR_CAPTIONS = 60
+PRIOR_CAPTIONS = 20
 
 
 class Ensemble:
@@ -23,21 +23,19 @@ class Ensemble:
         places, groups = self._items[corpus.item_of_caption], corpus.group_of_item[corpus.item_of_caption]
         targets = [places, places - mean_by(groups, places)[groups]]
         categories = np.eye(corpus.category_of_caption.max() + 1)[corpus.category_of_caption]
-        self.members = Members(reading, np.arange(len(places)), targets, categories)
 
         folds = corpus.inner_folds(INNER_FOLDS)
         order = np.argsort(np.concatenate([held for _, held in folds]))
-        held_out = [
-            Members(reading, kept, targets, categories)(reading, held)
-            for kept, held in with_progress(folds, "Aligning")
-        ]
+        learning = [np.arange(len(places)), *(kept for kept, _ in folds)]
+        self.members, *partial = in_threads(lambda rows: Members(reading, rows, targets, categories), learning)
+        held_out = [members(reading, held) for members, (_, held) in zip(partial, folds, strict=True)]
         points, chances = (np.concatenate(parts)[order] for parts in zip(*held_out, strict=True))
         rivals = self._items[line_ups(corpus.item_of_caption, [held for _, held in folds], seed)]
-        penalty = 0.01 + PRIOR_CAPTIONS / len(set(corpus.texts))
+        evenness = PRIOR_CAPTIONS / len(set(corpus.texts))
 
         def weights(options: Floats) -> Floats:
             """For captions x options x dimensions."""
-            return stack(rivals @ options.mT, penalty)
+            return stack(rivals @ options.mT, evenness)
 
         # A weight for each member and one for each metric are far fewer to estimate than one for each pair.
         self._of_members = weights(points * metrics.sum(axis=0))

@@ -1,4 +1,4 @@
-"""hapticlip-plus as the evaluator sees it."""
+"""hapticlip as the evaluator sees it."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,19 +10,19 @@ from hbench_baselines.retrieval.corpus import Corpus
 from hbench_baselines.retrieval.descriptors import Floats
 from hbench_baselines.retrieval.encoder_setting import ENCODER, EncoderSetting
 from hbench_baselines.retrieval.guards import fitted
-from hbench_baselines.retrieval.hapticlip_plus.ensemble import Ensemble
-from hbench_baselines.retrieval.hapticlip_plus.signal_views import Measures, SignalViews
-from hbench_baselines.retrieval.hapticlip_plus.text_views import TextViews
+from hbench_baselines.retrieval.hapticlip.ensemble import Ensemble
+from hbench_baselines.retrieval.hapticlip.signal_views import Measures, SignalViews
+from hbench_baselines.retrieval.hapticlip.text_views import TextViews
 
 
-class HapticlipPlus:
+class Hapticlip:
     """Regressions from several views of a caption to several views of a signal, weighed inside `fit`."""
 
     def __init__(self, encoder: str = ENCODER, seed: int = 0, device: str | None = None) -> None:
-        self._encoder, self._seed = EncoderSetting(encoder, device, "hapticlip-plus"), seed
+        self._encoder, self._seed = EncoderSetting(encoder, device, "hapticlip"), seed
         self._signals: SignalViews | None = None
         self._ensemble: Ensemble | None = None
-        self.note = f"Frozen {encoder}."
+        self.note = f"Frozen {encoder}, and model-labelled phrases."
 
     def fit(self, train: Sequence[VibrationPair], validation: Sequence[VibrationPair]) -> None:
         corpus = Corpus([*train, *validation])

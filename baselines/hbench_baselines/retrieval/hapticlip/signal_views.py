@@ -15,9 +15,8 @@ from hbench_baselines.retrieval.scales import levels
 from hbench_baselines.retrieval.signal_space import OUTLIER, SignalSpace
 from hbench_baselines.retrieval.texture import courses_and_textures
 
-# Of the course, the texture and the likeness to training signals. With the others, they fill one block of the solver.
-DIMENSIONS = (4, 12, 20)
-SHRINKAGE = 0.1  # Added to each variance before whitening, as a share of their sum.
+DIMENSIONS = (4, 12, 32)  # Of the course, the texture and the likeness to training signals.
+SHRINKAGE = 0.05  # Added to each variance before whitening, as a share of their sum.
 LANDMARKS = 300
 # Ranks from 0 to 1 lie a sixth apart in the square, so two unrelated signals have a likeness of exp(-1.5).
 SHARPNESS = 1.5 * 6
@@ -52,13 +51,17 @@ class SignalViews:
             variances.append(lengths[:dimensions] ** 2 / count)
         variances.append(levels(measures.descriptors).var(axis=0))
         metrics = [1 / (each + SHRINKAGE * each.sum() + 1e-6) for each in variances]
-        self.metrics: Floats = block_diag(self._classic.metrics, *metrics)
+        joined = block_diag(self._classic.metrics, *metrics)
+        # On these scales the views count alike, so their leading directions are not one view's.
+        self._gains = np.sqrt(joined.max(axis=0))
+        self.metrics: Floats = joined / self._gains**2
         self._centre: Floats | float = 0.0
         self._centre = self(measures).mean(axis=0)
 
     def __call__(self, measures: Measures) -> Floats:
         reduced = [view @ axes for view, axes in zip(self._views(measures), self._axes, strict=True)]
-        return np.hstack([self._classic(measures.descriptors), *reduced, levels(measures.descriptors)]) - self._centre
+        points = np.hstack([self._classic(measures.descriptors), *reduced, levels(measures.descriptors)])
+        return np.asarray(points * self._gains - self._centre)
 
     def _views(self, measures: Measures) -> list[Floats]:
         everything = np.hstack(measures)
