@@ -76,6 +76,11 @@ _MODELS = [
     ),
     BuiltIn("majority", "Always the commonest training class", {"eeg": f"{_EEG}.classic:Majority"}),
     BuiltIn("mixed-lda", "Our own: mixed-effects LDA on EEG features", {"eeg": f"{_EEG}.mixed_lda:MixedLda"}),
+    BuiltIn(
+        "aligned-lda",
+        "The same, after aligning subjects; transductive",
+        {"eeg": f"{_EEG}.aligned_lda:AlignedLda"},
+    ),
     BuiltIn("xdawn", "xDAWN covariances in the tangent space", {"eeg": f"{_EEG}.xdawn:XdawnTangentSpace"}, "eeg"),
     BuiltIn("atcnet", "ATCNet, with the EEG paper's recipe", {"eeg": f"{_EEG}.networks:atcnet"}, _TORCH),
     BuiltIn("eeg-conformer", "EEG Conformer, with that recipe", {"eeg": f"{_EEG}.networks:eeg_conformer"}, _TORCH),

@@ -39,11 +39,12 @@ class MixedLda:
         self.classes_, labels = np.unique(y, return_inverse=True)
         subjects = _subjects(groups, labels)
         self.scales_ = [_scales(column) for column in X.T]
-        distinct = np.unique(self._scores(X), axis=0)  # Sorted too, so the trials' order picks no landmark.
+        scores = self._scores(X, groups)
+        distinct = np.unique(scores, axis=0)  # Sorted too, so the trials' order picks no landmark.
         landmarks = min(LANDMARKS, len(distinct))
         self.kernel_ = Nystroem(gamma=KERNEL_GAMMA / X.shape[1], n_components=landmarks, random_state=0).fit(distinct)
 
-        basis, weights = self._basis(X), _metric_weights(labels, subjects)
+        basis, weights = self._basis(scores), _metric_weights(labels, subjects)
         pairs = list(product(LINEAR_PENALTIES, KERNEL_PENALTIES))
         penalties = np.repeat(pairs, [distinct.shape[1], landmarks], axis=1)
         self.slopes_ = _averaged_slopes(basis - basis.mean(0), labels, subjects, weights, penalties)
@@ -55,9 +56,9 @@ class MixedLda:
         return np.asarray(self.classes_[self.predict_proba(X).argmax(1)])
 
     def predict_proba(self, X: NDArray[Any]) -> Floats:
-        return np.asarray(self.thresholds_.predict_proba(self._basis(_table(X)) @ self.slopes_))
+        return np.asarray(self.thresholds_.predict_proba(self._basis(self._scores(_table(X))) @ self.slopes_))
 
-    def _scores(self, X: Floats) -> Floats:
+    def _scores(self, X: Floats, groups: ArrayLike | None = None) -> Floats:
         scores = [
             np.where(np.isfinite(column), np.interp(column, values, scale), 0)
             for column, (values, scales) in zip(X.T, self.scales_, strict=True)
@@ -65,15 +66,14 @@ class MixedLda:
         ]
         return np.asarray(np.column_stack(scores) / np.sqrt(2))  # Together, a feature's two have a variance of 1.
 
-    def _basis(self, X: Floats) -> Floats:
-        scores = self._scores(X)
+    def _basis(self, scores: Floats) -> Floats:
         return np.hstack([scores, self.kernel_.transform(scores)])
 
 
 def _table(X: NDArray[Any]) -> Floats:
     if np.ndim(X) != 2:
         raise HbenchError(
-            f"mixed-lda needs features (trials x features), but the data has the shape {np.shape(X)}. "
+            f"This model needs features (trials x features), but the data has the shape {np.shape(X)}. "
             "For waveforms, use the model `classic` or `xdawn`."
         )
     return np.asarray(X, dtype=float)

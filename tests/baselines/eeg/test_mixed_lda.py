@@ -1,5 +1,6 @@
-"""The mixed-effects discriminant, on synthetic features."""
+"""The mixed-effects discriminant and its aligned form, on synthetic features."""
 
+import json
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 from hbench import HbenchError
+from hbench_baselines.eeg.aligned_lda import AlignedLda
 from hbench_baselines.eeg.classic import ShrinkageLda
 from hbench_baselines.eeg.mixed_lda import MixedLda
 
@@ -97,6 +99,35 @@ def test_any_design_of_study(grouped):
 
 def test_one_trial_of_each_class():
     assert MixedLda().fit(np.eye(2), [3, 5]).predict(np.eye(2)).tolist() == [3, 5]
+
+
+def test_aligning_undoes_a_subjects_own_offset_and_gain():
+    def by_subject(model, seed):
+        X, y, groups = study(subjects=30, trials=40, effect=3, seed=seed)
+        offsets, gains = np.random.default_rng(seed + 10).standard_normal((2, groups.max() + 1, 3))[:, groups]
+        X = X * np.exp(0.3 * gains) + 2 * offsets
+        model.fit(X[:800], y[:800], groups[:800])
+        return np.mean([accuracy(model, X[groups == one], y[groups == one]) for one in np.unique(groups[800:])])
+
+    assert all(by_subject(AlignedLda(), seed) > 0.88 > 0.8 > by_subject(MixedLda(), seed) for seed in range(3))
+
+
+def test_an_aligned_model_answers_for_one_trial_and_for_gaps():
+    X, y, groups = study(effect=10)
+    X[::3, 1] = np.nan
+    model = AlignedLda().fit(np.c_[X, np.ones(len(X))], y, groups)
+    assert [model.predict([[value, np.nan, 0, 1]]).item() for value in (0, 10)] == [0, 1]
+
+
+@pytest.mark.parametrize(("model", "transductive"), [("mixed-lda", False), ("aligned-lda", True)])
+def test_only_the_aligned_model_is_ranked_as_transductive(cli, tmp_path, model, transductive):
+    X, y, groups = study(subjects=5)
+    rows = (f"s{group},{'ab'[label]},{','.join(map(str, row))}" for row, label, group in zip(X, y, groups, strict=True))
+    (tmp_path / "trials.csv").write_text("\n".join(["subject,ps,u,v,w", *rows]))
+    task = tmp_path / "task.toml"
+    task.write_text('name = "trials"\nkind = "eeg"\ntable = "trials.csv"\nfeatures = ["u", "v", "w"]\n')
+    [result] = json.loads(cli("evaluate", model, "--task", str(task), "--json"))["results"]
+    assert result["transductive"] is transductive
 
 
 def test_waveforms_are_refused(recordings):
