@@ -1,4 +1,6 @@
+import hashlib
 import json
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +8,7 @@ import pandas as pd
 import pytest
 from scipy.io import savemat
 
+from hbench.kinds.eeg.own import archive
 from hbench.own.loading import find_task
 from own.labs import (
     eeg_arrays,
@@ -56,6 +59,37 @@ def test_an_archive_keeps_each_trial_with_its_label_and_refuses_the_trigger():
     np.testing.assert_array_equal(trials_of("2"), arrays["X"][1::3, ::2])
     assert frozen().key.table.filter(subject="2").sort("position")["ps"].to_list() == list(arrays["ps"][1::3])
     assert frozen().open_media().details == {"ch_names": ["Fz", "Pz"], "sfreq": 100.0}
+
+
+def save_zip64(path, **arrays):
+    with zipfile.ZipFile(path, "w") as zipped:
+        zipped.writestr("read me.txt", "Another program wrote this.")
+        for name, values in arrays.items():
+            with zipped.open(f"{name}.npy", "w", force_zip64=True) as file:
+                np.lib.format.write_array(file, np.asarray(values), (2, 0))
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed, save_zip64])
+@pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, lambda values: values.astype(">f8")])
+def test_an_archive_is_the_same_task_however_it_was_saved(save, form, monkeypatch):
+    monkeypatch.setattr(archive, "BYTES_AT_ONCE", 1000)
+    arrays = eeg_arrays() | {"subject": np.tile([10, 2, 1], 6), "ch_names": np.array(["Fz", "Cz", "Pz"])}
+    save("eeg.npz", **arrays | {"X": form(arrays["X"])})
+    write_task(kind="eeg", table="eeg.npz", channels=["Fz", "Pz"])
+    kept = np.ascontiguousarray(arrays["X"][:, ::2], "<f4")
+    np.testing.assert_array_equal(trials_of("2"), kept[1::3])
+    described = repr((kept.shape, ({"ch_names": ["Fz", "Pz"], "sfreq": 100.0},))).encode()
+    assert frozen().media_digest == hashlib.sha256(described + kept.tobytes()).hexdigest()
+
+
+def test_one_changed_byte_in_an_archives_trials_is_noticed():
+    arrays = eeg_arrays() | {"X": np.random.default_rng(0).standard_normal((18, 3, 500), np.float32)}
+    np.savez("eeg.npz", **arrays)
+    content = bytearray(Path("eeg.npz").read_bytes())
+    content[content.index(arrays["X"][-1].tobytes())] ^= 1
+    Path("eeg.npz").write_bytes(content)
+    write_task(kind="eeg", table="eeg.npz")
+    refused("eeg.npz is damaged")
 
 
 def with_trial(row, values):

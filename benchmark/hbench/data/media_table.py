@@ -4,6 +4,7 @@ import hashlib
 import json
 import tempfile
 import threading
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -14,7 +15,7 @@ import pyarrow.parquet as pq
 
 from hbench._util.progress import with_progress
 from hbench._util.shuffling import shuffled
-from hbench.core.task import Media
+from hbench.core.task import Media, MediaFile
 
 # Reading one file unpacks its whole row group.
 ROW_GROUP_BYTES = 1 << 20
@@ -23,8 +24,11 @@ STORED_ORDER = "media"
 """The salt of the shuffle, which also breaks ties between signals."""
 
 
-def write_media(path: Path, media: Media) -> None:
-    """Rows are stored shuffled, so that reading in order is both fast and blind to the labels."""
+def write_media(path: Path, media: Media, is_bulk: bool = False) -> None:
+    """Rows are stored shuffled, so that reading in order is both fast and blind to the labels.
+
+    Bulk media go straight to the file: in the order that they come in, and uncompressed.
+    """
     import pyarrow as pa
 
     schema = pa.schema(
@@ -36,31 +40,36 @@ def write_media(path: Path, media: Media) -> None:
         },
         metadata={"hbench": json.dumps(media.details)},
     )
-    with tempfile.TemporaryFile(dir=path.parent) as spool:
-        places = {}
-        for file in with_progress(media.files, "Importing"):
-            places[file.id] = (spool.tell(), spool.write(file.content), file.suffix, file.rate)
-        with pq.ParquetWriter(path, schema, compression="zstd", use_dictionary=False, write_statistics=False) as out:
-            rows, pending = [], 0
-            for left, name in enumerate(
-                with_progress(shuffled(places, STORED_ORDER), "Freezing"), start=1 - len(places)
-            ):
-                offset, size, suffix, rate = places[name]
-                spool.seek(offset)
-                content = spool.read(size)
-                digest = hashlib.sha256(content).hexdigest()
-                rows.append(
-                    {
-                        "id": name,
-                        "file": {"bytes": content, "path": name + suffix},
-                        "rate": rate,
-                        "sha256": digest,
-                    }
-                )
-                pending += size
-                if pending >= ROW_GROUP_BYTES or len(rows) == ROW_GROUP_FILES or not left:
-                    out.write_table(pa.Table.from_pylist(rows, schema))
-                    rows, pending = [], 0
+    files = with_progress(media.files, "Importing")
+    options = {"compression": "none" if is_bulk else "zstd", "use_dictionary": False, "write_statistics": False}
+    with pq.ParquetWriter(path, schema, **options) as out:
+        for group in _row_groups(files if is_bulk else _shuffled(files, path.parent)):
+            out.write_table(pa.Table.from_pylist(list(map(_row, group)), schema))
+
+
+def _shuffled(files: Iterable[MediaFile], folder: Path) -> Iterator[MediaFile]:
+    with tempfile.TemporaryFile(dir=folder) as spool:
+        places = {file.id: (spool.tell(), spool.write(file.content), file.suffix, file.rate) for file in files}
+        for name in with_progress(shuffled(places, STORED_ORDER), "Freezing"):
+            offset, size, suffix, rate = places[name]
+            spool.seek(offset)
+            yield MediaFile(name, spool.read(size), suffix, rate)
+
+
+def _row_groups(files: Iterable[MediaFile]) -> Iterator[list[MediaFile]]:
+    group: list[MediaFile] = []
+    for file in files:
+        group.append(file)
+        if len(group) == ROW_GROUP_FILES or sum(len(one.content) for one in group) >= ROW_GROUP_BYTES:
+            yield group
+            group = []
+    if group:
+        yield group
+
+
+def _row(file: MediaFile) -> dict[str, Any]:
+    stored = {"bytes": file.content, "path": file.id + file.suffix}
+    return {"id": file.id, "file": stored, "rate": file.rate, "sha256": hashlib.sha256(file.content).hexdigest()}
 
 
 class MediaTable:

@@ -59,19 +59,23 @@ def load_key(task: Task) -> AnswerKey:
     return _Store(task).load(with_media=False)[0]
 
 
-def load_media(task: Task, derive: Callable[[TaskData], list[str]], source: Path | None = None) -> TaskData:
+def load_media(
+    task: Task, derive: Callable[[TaskData], list[str]], is_bulk: bool, source: Path | None = None
+) -> TaskData:
     """`derive` writes further files beside newly imported media, and names them."""
     if source is not None and not source.is_dir():
         raise HbenchError(f"{source} is not a folder. Give --from the folder that holds the downloaded files.")
-    store = _Store(task, derive)
+    store = _Store(task, derive, is_bulk)
     key, receipt = store.load(with_media=True, source=source)
     return TaskData(key, receipt.media_digest or "", store.folder)
 
 
 class _Store:
-    def __init__(self, task: Task, derive: Callable[[TaskData], list[str]] = lambda data: []) -> None:
+    def __init__(
+        self, task: Task, derive: Callable[[TaskData], list[str]] = lambda data: [], is_bulk: bool = False
+    ) -> None:
         self.task = task
-        self.derive = derive
+        self.derive, self.is_bulk = derive, is_bulk
         self.manifest = task.manifest
         self.folder = frozen_folder(task)
 
@@ -137,13 +141,16 @@ class _Store:
         return key, receipt
 
     def _freeze_media(self, imported: Imported, key: AnswerKey, receipt: Receipt) -> Receipt:
+        import pyarrow as pa
+
         from hbench.data.media_table import write_media
 
         media = imported.media()
         self._check_pin("media", media.digest, self.manifest.media_digest)
         with atomic(self.folder / MEDIA) as scratch:
-            write_media(scratch, media)
+            write_media(scratch, media, self.is_bulk)
         derived = self.derive(TaskData(key, media.digest, self.folder))
+        pa.default_memory_pool().release_unused()  # Arrow would keep its buffers while the model runs.
         files = {name: checksum(self.folder / name) for name in (MEDIA, *derived)}
         return replace(receipt, media_digest=media.digest, files=files)
 

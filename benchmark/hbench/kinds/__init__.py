@@ -28,4 +28,5 @@ def find_kind(name: str) -> Kind:
 
 def load_task_data(task: Task, source: Path | None = None) -> TaskData:
     """The key and the media, ready for the task's protocols. With `source`, they are imported anew from that folder."""
-    return load_media(task, find_kind(task.manifest.kind).derive, source)
+    kind = find_kind(task.manifest.kind)
+    return load_media(task, kind.derive, kind.has_bulk_media, source)

@@ -55,6 +55,8 @@ class Kind(ABC):
     """Where it keeps any of starter.py.txt for `hbench new`, export.md.jinja and view.html."""
     media_checks: ClassVar[str] = "the media"
     """What an audit leaves unchecked without the media."""
+    has_bulk_media: ClassVar[bool] = False
+    """Whether its media hardly compress, and never reach a model in their stored order. They are then frozen faster."""
     hub_task: ClassVar[str] = "other"
 
     @abstractmethod

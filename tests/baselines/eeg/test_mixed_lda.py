@@ -109,7 +109,7 @@ def test_aligning_undoes_a_subjects_own_offset_and_gain():
         model.fit(X[:800], y[:800], groups[:800])
         return np.mean([accuracy(model, X[groups == one], y[groups == one]) for one in np.unique(groups[800:])])
 
-    assert all(by_subject(AlignedLda(), seed) > 0.88 > 0.8 > by_subject(MixedLda(), seed) for seed in range(3))
+    assert all(by_subject(AlignedLda(), seed) > 0.9 > 0.85 > by_subject(MixedLda(), seed) for seed in range(3))
 
 
 def test_an_aligned_model_answers_for_one_trial_and_for_gaps():

@@ -43,6 +43,7 @@ if TYPE_CHECKING:
 
 class Eeg(Kind):
     name = "eeg"
+    has_bulk_media = True
     label = "EEG"
     contracts = (("predict", "fit"),)
     probes = "transform"

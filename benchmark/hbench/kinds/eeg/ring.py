@@ -28,10 +28,14 @@ Trials = NDArray[np.float32]
 def subject_file(subject: str, trials: NDArray[Any]) -> MediaFile:
     """For an importer: one subject's trials, in the order of their `position`."""
     with np.errstate(over="ignore"):
-        values = np.ascontiguousarray(trials, dtype=np.float32)
+        values = np.ascontiguousarray(trials, "<f4")
+    return MediaFile(subject, b"".join([_header(values.shape), values.ravel().data]), ".npy")
+
+
+def _header(shape: tuple[int, ...]) -> bytes:
     buffer = BytesIO()
-    np.save(buffer, values)
-    return MediaFile(subject, buffer.getvalue(), ".npy")
+    np.lib.format.write_array_header_1_0(buffer, {"descr": "<f4", "fortran_order": False, "shape": shape})
+    return buffer.getvalue()
 
 
 def in_ring_order(key: pl.DataFrame) -> pl.DataFrame:
@@ -41,30 +45,25 @@ def in_ring_order(key: pl.DataFrame) -> pl.DataFrame:
 def write_ring(frozen: TaskData) -> None:
     media = frozen.open_media()
     sizes = dict(in_ring_order(frozen.key.table).group_by("subject", maintain_order=True).len().iter_rows())
-    *repeated, _ = sizes.values()
+    total, last = sum(sizes.values()), next(reversed(sizes))
     shape: tuple[int, ...] | None = None
     with atomic(frozen.folder / RING) as scratch, scratch.open("wb") as file:
-        for subject in sizes:
-            trials = np.load(BytesIO(media.read(subject)), allow_pickle=False)
+        for subject, size in sizes.items():
+            trials = np.load(BytesIO(media.read(subject)), allow_pickle=False).astype("<f4", copy=False)
             if shape is None:
                 shape = trials.shape[1:]
-                header = {
-                    "descr": "<f4",
-                    "fortran_order": False,
-                    "shape": (sum(sizes.values()) + sum(repeated), *shape),
-                }
-                np.lib.format.write_array_header_1_0(file, header)
-                start = file.tell()
-            if trials.shape != (sizes[subject], *shape):
+                file.write(_header((2 * total - sizes[last], *shape)))
+            if trials.shape != (size, *shape):
                 raise HbenchError(
                     f"Subject {subject} has trials of the shape {trials.shape}, where its labels and the other "
-                    f"subjects call for {(sizes[subject], *shape)}. Give every trial one label and the same shape."
+                    f"subjects call for {(size, *shape)}. Give every trial one label and the same shape."
                 )
-            file.write(trials.astype("<f4", copy=False).data)
-        file.flush()
-        with scratch.open("rb") as written:
-            written.seek(start)
-            file.writelines(written.read(size * trials[0].size * 4) for size in repeated)
+            file.write(trials.data)
+            if subject != last:
+                following = file.tell()
+                file.seek((total - size) * trials[0].nbytes, os.SEEK_CUR)
+                file.write(trials.data)
+                file.seek(following)
 
 
 def open_ring(data: TaskData) -> np.memmap[Any, Any]:

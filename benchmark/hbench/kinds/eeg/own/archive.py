@@ -1,9 +1,11 @@
 """Trials from an .npz file."""
 
+import math
+import struct
 import zipfile
 import zlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any, Literal, TypeVar
 
@@ -12,17 +14,20 @@ import polars as pl
 from numpy.typing import NDArray
 
 from hbench._util.errors import HbenchError, some_of
-from hbench.formats.npy import read_array, read_shape
+from hbench.formats.npy import read_array, read_header
 from hbench.formats.tables import as_text
 from hbench.kinds.eeg.own.inputs import ask_for_features, require_pinned_channels
 from hbench.kinds.eeg.own.spec import EegSpec
-from hbench.kinds.eeg.own.trials import Trials, digest_of_values
+from hbench.kinds.eeg.own.trials import Trials, digest_of_parts
 from hbench.kinds.reading.labels import WHERE
 from hbench.kinds.reading.names import listed
 from hbench.kinds.reading.rows import their_names
 
 T = TypeVar("T")
+Columns = slice | NDArray[np.bool_]
 MAX_BYTES = 8_000_000_000
+BYTES_AT_ONCE = 2**22
+LOCAL_HEADER = struct.Struct("<26xHH")  # Of a zip's member. It ends with the lengths of the two fields before the data.
 DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError)
 
 
@@ -56,6 +61,18 @@ class Archive:
         except DAMAGED as error:
             raise HbenchError(f"{self.path} is damaged ({error}). Save it again.") from None
 
+    def opener(self, name: str) -> Callable[[], NDArray[Any]]:
+        """What gives the array. Where its rows lie in the file as they are, each call maps them anew and holds none."""
+        header, member = self.read(name, read_header), self.saved[self.names[name]]
+        size = header.length + math.prod(header.shape) * header.dtype.itemsize
+        if member.compress_type != zipfile.ZIP_STORED or header.is_fortran or size != member.file_size:
+            return self.read(name, read_array).view
+        self.read(name, _read_through)
+        with self.path.open("rb") as file:
+            file.seek(member.header_offset)
+            start = sum(LOCAL_HEADER.unpack(file.read(LOCAL_HEADER.size))) + file.tell() + header.length
+        return partial(np.memmap, self.path, header.dtype, "r", start, header.shape)
+
     def texts(self, name: str, count: int, counted: str) -> list[str | None]:
         values = self.read(name, read_array)
         if values.shape not in ((count,), (count, 1), (1, count)):
@@ -67,9 +84,15 @@ class Archive:
         return [None if cell != cell else as_text(cell).strip() or None for cell in cells]
 
 
+def _read_through(file: IO[bytes], name: str, size: int) -> None:
+    """zipfile checks a member's sum when it reaches the end."""
+    while file.read(BYTES_AT_ONCE):
+        pass
+
+
 def read_archive(spec: EegSpec, root: Path, path: Path) -> Trials:
     archive = Archive(path, spec.columns)
-    shape, dtype = archive.read("X", read_shape)
+    shape, _, dtype, _ = archive.read("X", read_header)
     if len(shape) not in (2, 3) or 0 in shape or dtype.kind not in "fiu":
         raise HbenchError(
             f"X in {path} is {dtype} of the shape {shape}. It must be real numbers: trials x channels x samples, or "
@@ -84,26 +107,35 @@ def read_archive(spec: EegSpec, root: Path, path: Path) -> Trials:
     inputs: Literal["waveforms", "features"] = "waveforms" if waveforms else "features"
     key, patterns = "channels" if waveforms else "features", spec.channels or spec.features
     rate: dict[str, Any] = {"sfreq": _sampling_rate(archive)} if waveforms else {}
-    whole = cache(lambda: archive.read("X", read_array))
+    opener = cache(lambda: archive.opener("X"))
+
+    def values_of(rows: list[int] | slice, columns: Columns) -> NDArray[Any]:
+        return np.asarray(opener()()[rows][:, columns])
+
+    def digest_of(columns: Columns, details: dict[str, Any]) -> str:
+        step = max(1, BYTES_AT_ONCE // (math.prod(shape[1:]) * dtype.itemsize))
+        parts = (values_of(slice(start, start + step), columns) for start in range(0, shape[0], step))
+        return digest_of_parts((shape[0], *values_of([0], columns).shape[1:]), parts, details)
+
+    def trials_of(columns: Columns, details: dict[str, Any]) -> Trials:
+        return Trials(
+            labels, partial(values_of, columns=columns), partial(digest_of, columns, details), inputs, details
+        )
+
     if "ch_names" not in archive.members:
         if patterns:
             raise HbenchError(f"{path} has no `ch_names`, so its {key} cannot be chosen by name. Add it.")
-        return Trials(labels, lambda rows: whole()[rows], lambda: digest_of_values(whole(), rate), inputs, rate)
+        return trials_of(slice(None), rate)
     names = [name or "" for name in archive.texts("ch_names", shape[1], key)]
 
-    def values_of(kept: list[str]) -> NDArray[Any]:
-        return whole() if kept == names else whole()[:, np.isin(names, kept)]
-
-    def digest_of(kept: list[str]) -> str:
-        return digest_of_values(values_of(kept), {"ch_names": kept} | rate)
+    def keeping(kept: list[str]) -> Trials:
+        return trials_of(slice(None) if kept == names else np.isin(names, kept), {"ch_names": kept} | rate)
 
     if not patterns and not waveforms:
-        raise ask_for_features(spec, root, labels, names, names, whole(), digest_of)
-    kept = listed(patterns, names, key.removesuffix("s")) if patterns else names
+        raise ask_for_features(spec, root, labels, names, names, opener()(), lambda kept: keeping(kept).digest())
     if not patterns:
-        require_pinned_channels(spec, root, names, kept, digest_of)
-    values = cache(lambda: values_of(kept))
-    return Trials(labels, lambda rows: values()[rows], lambda: digest_of(kept), inputs, {"ch_names": kept} | rate)
+        require_pinned_channels(spec, root, names, names, lambda kept: keeping(kept).digest())
+    return keeping(listed(patterns, names, key.removesuffix("s")) if patterns else names)
 
 
 def _sampling_rate(archive: Archive) -> float | None:

@@ -31,11 +31,13 @@ def _delay(earlier: NDArray[np.float64], later: NDArray[np.float64]) -> int:
     """In samples. A whole trial where they share none."""
     samples = int(earlier.shape[1]) + 1
     width = min(COMPARED_SAMPLES, samples // 2)
-    likeness = [
-        np.correlate(channel, head) / np.sqrt(np.correlate(channel**2, np.ones(width)) * (head @ head) + 1e-300)
-        for channel, head in zip(earlier, later[:, :width], strict=True)
-        if head.any()
-    ]
+    likeness = []
+    for channel, head in zip(earlier, later[:, :width], strict=True):
+        if head.any():
+            sizes = np.sqrt(np.correlate(channel**2, np.ones(width)) * (head @ head) + 1e-300)
+            likeness.append(np.correlate(channel, head) / sizes)
+            if likeness[-1][1:].max() < 1 - COMPARED_CHANNELS * (1 - ALIKE):  # No other channel can make up for it.
+                return samples
     if not likeness or (mean := np.mean(likeness, axis=0)[1:]).max() < ALIKE:
         return samples
     return int(mean.argmax()) + 1

@@ -1,7 +1,7 @@
 """Trials and their labels, whatever file they came from."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -34,9 +34,13 @@ def as_float32(values: NDArray[Any]) -> NDArray[np.float32]:
         return np.ascontiguousarray(values, "<f4")
 
 
-def digest_of_values(values: NDArray[Any], *settings: object) -> str:
-    """The same for the same numbers, however they were saved."""
-    digest = hashlib.sha256(repr((values.shape, settings)).encode())
-    for trial in values:
-        digest.update(as_float32(trial).data)
+def digest_of_values(values: NDArray[Any]) -> str:
+    return digest_of_parts(values.shape, [values])
+
+
+def digest_of_parts(shape: tuple[int, ...], parts: Iterable[NDArray[Any]], *settings: object) -> str:
+    """Of an array that comes some trials at a time. It is the same for the same numbers, however they were saved."""
+    digest = hashlib.sha256(repr((shape, settings)).encode())
+    for part in parts:
+        digest.update(as_float32(part).data)
     return digest.hexdigest()
