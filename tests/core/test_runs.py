@@ -114,3 +114,27 @@ def test_listings_name_sizes_licences_and_whether_data_is_at_hand(cli, empty_hom
     [row] = [line for line in cli("tasks").splitlines() if line.startswith("hapticcap-core ")]
     assert all(fact in row for fact in ("159 signals, 6,192 captions", "3.8", "CC BY 4.0", "to fetch"))
     assert "open_clip:ARCH/WEIGHTS" in cli("models")
+
+
+GROWING = """
+import os, time
+import numpy as np
+
+class model:
+    def fit(self, X, y):
+        os.write(2, b"worker %d\\n" % os.getpid())
+        vars(time).setdefault("held", []).append(None)
+        if len(time.held) == 2:  # loky measures after the first job, and then once a second.
+            time.held.append(b"x" * 350_000_000)
+            time.sleep(1.1)
+
+    def predict(self, X):
+        return np.zeros(len(X), int)
+"""
+
+
+def test_a_worker_that_grows_is_not_replaced(hbench_process):
+    pytest.importorskip("psutil", reason="loky measures its workers only with psutil")
+    Path("growing.py").write_text(GROWING)
+    done = hbench_process("evaluate", "growing", "--task", "demo-eeg", "--jobs", 2)
+    assert len({line for line in done.stderr.splitlines() if line.startswith("worker")}) == 2

@@ -28,6 +28,8 @@ from hbench.runs.watch import Watch, start_of_work
 Finished = Iterator[tuple[Job, JobRecord]]
 CONNECT_SECONDS = 10
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS")
+# loky takes growth by 300 MB for a leak, and a new worker would load the weights and share the features all over again.
+KEEP_GROWN_WORKERS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ class Crew:
         threads = {name: os.environ.get(name, str(max(1, cpu_count() // count))) for name in THREAD_LIMITS}
         places = [{"CUDA_VISIBLE_DEVICES": gpu} for gpu in _gpus_to_share(self._model)] or [{}]
         pools = [
-            ProcessPoolExecutor(1, initializer=_start_worker, env=threads | place)
+            ProcessPoolExecutor(1, initializer=_start_worker, env=threads | place | KEEP_GROWN_WORKERS)
             for place in islice(cycle(places), count)
         ]
         waiting, work = iter(jobs), self._shipment.work
