@@ -42,7 +42,7 @@ SCALES = {
     "core": Scale(
         {AGREED: "hapticcap-core-agreed", FULL: "hapticcap-core"},
         {"epochs": 2, "steps_per_epoch": 10, "batch_size": 64, "seconds": 2, "augment": False},
-        Cost(1000, "Not measured: about 50 TFLOP, on a CPU core assumed to sustain 50 GFLOP/s."),
+        Cost(2600, "Not measured: about 130 TFLOP with AST, on a CPU core assumed to sustain 50 GFLOP/s."),
         "The 159 signals of hapticcap-core, cut to 2 s and without augmented copies; 2 epochs of 10 batches of 64.",
         (WEIGHTS,),
     ),
@@ -75,6 +75,17 @@ CORE_WITH_WAV2VEC2 = replace(
     cost=Cost(300, "As timed for T5 on one CPU core with bfloat16 instructions."),
     stand_in="The 159 signals of hapticcap-core, without augmented copies; the encoders' first layers; 3 short epochs.",
 )
+# Every weight of the vibration encoder trains, so its input must be short.
+CORE_FROM_SCRATCH = replace(
+    CORE_WITH_WAV2VEC2,
+    budget={
+        name: value
+        for name, value in {**CORE_WITH_WAV2VEC2.budget, "epochs": 2, "steps_per_epoch": 10}.items()
+        if name not in ("vibration_depth", "vibration_layers", "time_pooling")
+    },
+    cost=Cost(900, "As timed for AST on one CPU core with bfloat16 instructions."),
+    stand_in="The 159 signals of hapticcap-core, sped up and without augmented copies; 2 epochs of 10 batches of 64.",
+)
 
 
 @dataclass(frozen=True)
@@ -92,7 +103,9 @@ class Runs:
             del varied["text_layers"]
         scale = SCALES[self.suite]
         settings = {"text": text, "vibration": vibration, **varied}
-        if self.suite == "core" and vibration == "wav2vec2" and varied.get("pretrained", True):
+        if self.suite == "core" and not varied.get("pretrained", True):
+            scale = CORE_FROM_SCRATCH
+        elif self.suite == "core" and vibration == "wav2vec2":
             scale = CORE_WITH_WAV2VEC2
         budget = {"loss": "paper", **scale.budget}
         run = Evaluation(

@@ -22,7 +22,7 @@ class Standardiser:
         self._spread = np.sqrt(states.var(axis=0).sum(axis=1, keepdims=True) * states.shape[1]) + 1e-3
 
     def __call__(self, states: NDArray[np.float32]) -> Floats:
-        return ((states - self._mean) / self._spread).reshape(len(states), -1).astype(np.float64)
+        return np.asarray((states - self._mean) / self._spread, np.float64).reshape(len(states), -1)
 
 
 class Phrasebook:

@@ -18,9 +18,9 @@ from hbench_baselines.retrieval.framework import HapticCapFramework, backbone, t
 from hbench_baselines.retrieval.framework.augmentation import augmented
 from hbench_baselines.retrieval.framework.batches import epoch_batches
 from hbench_baselines.retrieval.framework.network import Network
-from hbench_baselines.retrieval.framework.settings import LOSSES, TABLE_7, choose
+from hbench_baselines.retrieval.framework.settings import LOSSES, TABLE_7, VIBRATION_WEIGHTS, choose
 from hbench_baselines.retrieval.framework.text import TextBackbone
-from hbench_baselines.retrieval.framework.vibration import VibrationBackbone
+from hbench_baselines.retrieval.framework.vibration import VibrationBackbone, _untrained_config
 
 TRAIN, VALIDATION, TEST = toy_pairs(2), toy_pairs(1, seed=1), toy_pairs(1, seed=2)
 QUICK = {"tiny": True, "text": "bert", "augment": False, "seconds": 0.3, "device": "cpu"}
@@ -211,3 +211,8 @@ def test_weights_come_from_folders_and_must_fit(tiny_bert, tmp_path):
 def test_settings_and_the_classic_model_import_without_torch():
     modules = "hbench_baselines.retrieval.framework.settings, hbench_baselines.retrieval.hapticlip"
     subprocess.run([sys.executable, "-c", f"import sys, {modules}; assert 'torch' not in sys.modules"], check=True)
+
+
+@pytest.mark.parametrize(("seconds", "frames"), [(10, 1024), (30, 1024), (1.25, 125), (0.1, 16)])
+def test_an_ast_from_scratch_is_as_long_as_a_short_input(seconds, frames):
+    assert _untrained_config("ast", VIBRATION_WEIGHTS["ast"], seconds).max_length == frames

@@ -21,7 +21,7 @@ from hbench_baselines.retrieval.framework.backbone import (
     keep_first,
     with_fixed_weights,
 )
-from hbench_baselines.retrieval.framework.settings import VIBRATION_WEIGHTS
+from hbench_baselines.retrieval.framework.settings import PAPER_BUDGET, VIBRATION_WEIGHTS
 from hbench_baselines.retrieval.framework.vibration_tops import AstTop, EncodecTop, VibrationTop, Wav2Vec2Top
 
 
@@ -31,6 +31,7 @@ class Architecture(NamedTuple):
     tiny: dict[str, Any]
 
 
+AST_FRAME_RATE = 100
 _TINY = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 5, "num_attention_heads": 2}
 _TINY_CONVOLUTIONS = {"conv_dim": (16, 16), "conv_kernel": (160, 8), "conv_stride": (80, 8)}
 ARCHITECTURES = {
@@ -77,7 +78,7 @@ class VibrationBackbone(Backbone[Signal]):
         if weights and layers:
             model = frozen_model(weights, device, architecture.model, precision)
         else:
-            model = with_fixed_weights(partial(self._class, _untrained_config(name, weights)))
+            model = with_fixed_weights(partial(self._class, _untrained_config(name, weights, seconds / speed)))
         self._stack = model.get_submodule(self._top.layers_path)
         keep_first(self._stack, depth, "vibration_depth")
         # EnCodec's list of layers holds activations too, which do not count.
@@ -125,12 +126,15 @@ def _encoder_only(model: Any) -> Any:
     return model
 
 
-def _untrained_config(name: str, weights: str | None) -> Any:
+def _untrained_config(name: str, weights: str | None, seconds: float) -> Any:
     architecture = ARCHITECTURES[name]
     if weights in (None, VIBRATION_WEIGHTS[name]):
         # The library's default configurations have the sizes of these checkpoints, so nothing is downloaded.
         config = getattr(transformers, architecture.model).config_class(**({} if weights else architecture.tiny))
     else:
         config = load_config(str(weights), architecture.model)
+    if name == "ast" and weights and seconds < PAPER_BUDGET["seconds"]:
+        # With no learned positions to fit, a short input needs no padding.
+        config.max_length = min(config.max_length, max(config.patch_size, round(seconds * AST_FRAME_RATE)))
     config.apply_spec_augment = False  # Wav2Vec2's masking fails on a signal shorter than one mask.
     return config
