@@ -64,7 +64,7 @@ CORE_WITH_WAV2VEC2 = replace(
         "vibration_layers": 1,
         "speed": 8,
         "time_pooling": 16,
-        "precision": "bfloat16",
+        "precision": "auto",
         "augment": False,
         "epochs": 3,
         "steps_per_epoch": 40,

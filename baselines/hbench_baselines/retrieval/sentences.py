@@ -17,7 +17,7 @@ from hbench_baselines.pretrained import frozen_model, load_tokenizer
 from hbench_baselines.retrieval import token_batches
 from hbench_baselines.retrieval.phrasebook import Phrasebook
 from hbench_baselines.retrieval.token_batches import LONGEST, attention_mask, token_states
-from hbench_baselines.torch_support import weights_digest
+from hbench_baselines.torch_support import auto_precision, weights_digest
 
 TEXTS_AT_ONCE = 2048
 SHARE_OF_LAYERS = 2 / 3  # The top ones say what a text is about, and no more of how it would feel.
@@ -27,8 +27,7 @@ class SentenceEncoder:
     """A text's mean state at the input, and a third and two thirds of the way up: from single words to their sense."""
 
     def __init__(self, weights: str, device: torch.device) -> None:
-        precision = "bfloat16" if _has_fast_bfloat16(device) else "float32"
-        self.model = frozen_model(weights, device, precision=precision, share_of_layers=SHARE_OF_LAYERS)
+        self.model = frozen_model(weights, device, precision=auto_precision(device), share_of_layers=SHARE_OF_LAYERS)
         self._tokenizer = load_tokenizer(weights)
         self._longest = min(LONGEST, self._tokenizer.model_max_length)
         code = (Path(__file__), Path(token_batches.__file__), version("torch"), version("transformers"))
@@ -53,11 +52,6 @@ class SentenceEncoder:
         mask = attention_mask(padded, self.model.dtype)
         layers = self.model(padded.clamp(0), attention_mask=mask, output_hidden_states=True).hidden_states
         return torch.stack([layers[0], layers[len(layers) // 2], layers[-1]], dim=2).float().cpu()
-
-
-def _has_fast_bfloat16(device: torch.device) -> bool:
-    """Such a processor encodes three times as fast. Others would be slower, and a GPU is quick enough."""
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 sentence_encoder = lru_cache(maxsize=1)(SentenceEncoder)

@@ -84,6 +84,14 @@ def test_other_frozen_layers_do_not_share_outputs():
     assert len({network.vibration.backbone.frozen([signal])[0].sum().item() for network in networks}) == len(variants)
 
 
+@pytest.mark.parametrize(("has_instructions", "precision"), [(True, "bfloat16"), (False, "float32")])
+def test_auto_takes_bfloat16_only_where_the_processor_has_it(monkeypatch, has_instructions, precision):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_instructions})
+    chosen, stated = trained(precision="auto"), trained(precision=precision)
+    assert chosen.note == stated.note
+    np.testing.assert_array_equal(predictions(chosen), predictions(stated))
+
+
 def test_each_distinct_signal_is_encoded_once_a_batch():
     network, sizes = Network(choose(tiny=True), torch.device("cpu")), []
     network.vibration.top.register_forward_pre_hook(lambda _, arguments: sizes.append(len(arguments[0])))

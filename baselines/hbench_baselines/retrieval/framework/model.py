@@ -37,15 +37,19 @@ class HapticCapFramework:
             from hbench_baselines.retrieval.framework import training
             from hbench_baselines.retrieval.framework.augmentation import augmented
             from hbench_baselines.retrieval.framework.network import Network
-            from hbench_baselines.torch_support import choose_device
+            from hbench_baselines.torch_support import auto_precision, choose_device
 
         if (category := self.settings.category) is not None:
             if category not in (known := sorted({pair.category for pair in train})):
                 raise unknown_name("category of training captions", category, known)
             train, validation = ([pair for pair in side if pair.category == category] for side in (train, validation))
         require_two_signals(train)
+        device = choose_device(self._device)
+        if self.settings.precision == "auto":
+            self.settings = replace(self.settings, precision=auto_precision(device))
+            self.note = describe(self.settings)
         torch.manual_seed(self._seed)
-        network = Network(self.settings, choose_device(self._device))
+        network = Network(self.settings, device)
         pairs = augmented(train) if self.settings.augment else train
         self.validation_scores = training.train(network, pairs, validation, self._seed)
         if self.settings.epochs > 1 and not self.validation_scores:

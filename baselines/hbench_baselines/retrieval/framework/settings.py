@@ -76,7 +76,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     seconds: Annotated[float, msgspec.Meta(ge=SHORTEST, le=60)]
     speed: Annotated[float, msgspec.Meta(ge=1, le=100)] = 1.0
     time_pooling: Count = 1
-    precision: Literal["float32", "bfloat16"] = "float32"
+    precision: Literal["float32", "bfloat16", "auto"] = "float32"
 
 
 def choose(text: str = "t5", vibration: str = "ast", **given: Any) -> Settings:
