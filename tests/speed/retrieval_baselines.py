@@ -1,9 +1,11 @@
 """Retrieval baselines on hapticcap-core, side by side with another checkout of hbench.
 
     git worktree add ../before 4712cda
+    pip install wrapt    # That commit needs it.
     python tests/speed/retrieval_baselines.py ../before classic hapticlip
 
-Each run is a whole process on one thread, with the data prepared, the weights downloaded and no cached features.
+Each run is a whole process, with the data prepared, the weights downloaded and no cached features. THREADS is for both
+sides, and 1 by default.
 """
 
 import os
@@ -17,13 +19,15 @@ from side_by_side import RATIO_COLUMNS, REPEATS, hbench, once, ratio_cells, show
 
 TASK = "hapticcap-core"
 PACKAGES = ("benchmark", "tasks", "baselines", "leaderboard")
-ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")} | {"POLARS_MAX_THREADS": "1"}
+THREADS = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"), os.environ.get("THREADS", "1")
+)
 
 
 def evaluated(checkout, model, home):
     """The cost of a run, and its first ten ranks."""
     path = os.pathsep.join(str(checkout / package) for package in PACKAGES)
-    options = {"env": os.environ | ONE_THREAD | {"PYTHONPATH": path, "HBENCH_HOME": str(home)}, "cwd": home}
+    options = {"env": os.environ | THREADS | {"PYTHONPATH": path, "HBENCH_HOME": str(home)}, "cwd": home}
     for folder in ("features", "runs"):
         shutil.rmtree(home / folder, ignore_errors=True)
     measured = once(*hbench("evaluate", model, "--task", TASK), **options)
