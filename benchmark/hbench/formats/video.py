@@ -64,7 +64,7 @@ def _decode(path: Path) -> Iterator[av.VideoFrame]:
     count = 0
     with _open(path) as container:
         stream = container.streams.video[0]
-        width, height = stream.width, stream.height
+        width, height = stream.codec_context.width, stream.codec_context.height
         try:
             for frame in container.decode(stream):
                 count += 1
