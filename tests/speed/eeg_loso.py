@@ -3,7 +3,8 @@
 Both get the same epochs from one file, so MOABB is spared its usual filtering and epoching. Ours starts with an empty
 cache each time, so it includes importing and checking that file. The trials are those of samples/uci-erp.npz in
 HBENCH_MIRROR, SCALE times over (10 by default) with noise. Arguments name the pipelines to run; JOBS is for both
-sides; PEER_PYTHON is the interpreter that has MOABB, if this one has not.
+sides; PEER_PYTHON is the interpreter that has MOABB, if this one has not. pyRiemann imports torch wherever that is
+installed, so the covariances take less time and memory in an environment without it.
 """
 
 import json

@@ -72,7 +72,7 @@ CORE_WITH_WAV2VEC2 = replace(
         "learning_rate": 3e-4,
         "temperature": 0.5,
     },
-    cost=Cost(300, "As timed for T5 on one CPU core with bfloat16 instructions."),
+    cost=Cost(600, "As timed for T5 on one CPU core: from 5 minutes with bfloat16 instructions to 15 without."),
     stand_in="The 159 signals of hapticcap-core, without augmented copies; the encoders' first layers; 3 short epochs.",
 )
 # Every weight of the vibration encoder trains, so its input must be short.
@@ -83,7 +83,7 @@ CORE_FROM_SCRATCH = replace(
         for name, value in {**CORE_WITH_WAV2VEC2.budget, "epochs": 2, "steps_per_epoch": 10}.items()
         if name not in ("vibration_depth", "vibration_layers", "time_pooling")
     },
-    cost=Cost(900, "As timed for AST on one CPU core with bfloat16 instructions."),
+    cost=Cost(1300, "As timed on one CPU core without bfloat16 instructions: AST 29 minutes, EnCodec 15."),
     stand_in="The 159 signals of hapticcap-core, sped up and without augmented copies; 2 epochs of 10 batches of 64.",
 )
 
