@@ -72,7 +72,7 @@ CORE_WITH_WAV2VEC2 = replace(
         "learning_rate": 3e-4,
         "temperature": 0.5,
     },
-    cost=Cost(600, "As timed for T5 on one CPU core: from 5 minutes with bfloat16 instructions to 15 without."),
+    cost=Cost(600, "As timed for T5 on one CPU core: from 5 minutes with bfloat16 instructions to 16 without."),
     stand_in="The 159 signals of hapticcap-core, without augmented copies; the encoders' first layers; 3 short epochs.",
 )
 # Every weight of the vibration encoder trains, so its input must be short.
