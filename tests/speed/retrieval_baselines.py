@@ -17,11 +17,11 @@ from pathlib import Path
 import polars as pl
 from side_by_side import RATIO_COLUMNS, REPEATS, hbench, once, ratio_cells, show
 
+from hbench.runs.workers import THREAD_LIMITS
+
 TASK = "hapticcap-core"
 PACKAGES = ("benchmark", "tasks", "baselines", "leaderboard")
-THREADS = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"), os.environ.get("THREADS", "1")
-)
+THREADS = dict.fromkeys(THREAD_LIMITS, os.environ.get("THREADS", "1"))
 
 
 def evaluated(checkout, model, home):
