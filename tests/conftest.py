@@ -17,7 +17,6 @@ def shared_home(tmp_path_factory):
     folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "hbench-home"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HBENCH_HOME", str(folder))
-        patch.setenv("XDG_STATE_HOME", str(folder.with_name("state")))
         yield folder
 
 

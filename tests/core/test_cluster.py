@@ -31,7 +31,7 @@ model = Model
 
 
 def test_two_workers_give_the_local_predictions_without_the_users_folder_though_one_is_killed(tmp_path, monkeypatch):
-    from hbench.runs.workers import Crew
+    from hbench.runs.runner import Runner
 
     folder, marks = tmp_path / "code", tmp_path / "marks"
     for made in (folder, marks):
@@ -43,13 +43,13 @@ def test_two_workers_give_the_local_predictions_without_the_users_folder_though_
     with LocalCluster(host="127.0.0.1", dashboard_address=None, **workers) as cluster:
         local = hbench.evaluate(folder / "remote.py", **options)
         (marks / f"worker-{os.getpid()}").rename(marks / "armed")
-        send = Crew.run
+        send = Runner.for_workers
 
         def hide_folder_and_send(*arguments):
             folder.rename(tmp_path / "hidden")
             return send(*arguments)
 
-        monkeypatch.setattr(Crew, "run", hide_folder_and_send)
+        monkeypatch.setattr(Runner, "for_workers", hide_folder_and_send)
         remote = hbench.evaluate(folder / "remote.py", cluster=cluster.scheduler_address, **options)
     assert (marks / "fired").exists() and not Path(marks, f"worker-{os.getpid()}").exists()
     assert remote.predictions("demo-eeg").equals(local.predictions("demo-eeg"))

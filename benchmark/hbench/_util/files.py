@@ -6,7 +6,8 @@ import secrets
 import shutil
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 MOST_NAME_BYTES = 80
@@ -28,6 +29,21 @@ def write_atomically(target: Path, content: bytes | str) -> None:
     """Writes the file so that a reader sees either its old content or all of the new."""
     with atomic(target) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def new_folder(first: Path) -> Path:
+    """One that nobody else has made, even in the same moment: `first`, or else `first-2`, and so on."""
+    first.parent.mkdir(parents=True, exist_ok=True)
+    for number in count(1):
+        with suppress(FileExistsError):
+            (folder := first if number == 1 else first.with_name(f"{first.name}-{number}")).mkdir()
+            break
+    return folder
+
+
+def remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def remove(path: Path) -> None:

@@ -3,17 +3,12 @@
 import os
 from pathlib import Path
 
-from platformdirs import user_cache_path, user_state_path
+from platformdirs import user_cache_path
 
 
 def home() -> Path:
-    """The cache of downloads, frozen data and features."""
+    """The cache of downloads, frozen data and features, and the record of what models have learnt."""
     return Path(os.environ.get("HBENCH_HOME") or user_cache_path("hbench")).expanduser().absolute()
-
-
-def state_folder() -> Path:
-    """What must outlive the cache, whose deletion may change no score."""
-    return user_state_path("hbench")
 
 
 def mirror() -> Path | None:

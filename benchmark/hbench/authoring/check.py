@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import polars as pl
+
 from hbench._util.errors import ModelError
 from hbench.core.registry import tasks
 from hbench.core.task import Task
@@ -11,32 +13,33 @@ from hbench.kinds.fitting import find_model, kinds_of
 from hbench.models.model import Model
 from hbench.models.seeding import borrowed_generators
 from hbench.models.settings import Settings
-from hbench.runs.isolation import CHANGED_SHARE, SharedBetweenFolds, changed_share, isolated_jobs
 from hbench.runs.planning import fitting_tasks, plan_evaluation
-from hbench.runs.workers import Crew, Workers
+from hbench.runs.records import JobRecord
 
 FOLDS = 2
 """The second shows whether anything of the first is left."""
+CHANGED_SHARE = 0.02
+"""Of the answers, between two runs of a fold. Rounding alone changes fewer."""
 
 
-def check_model(reference: str, settings: Mapping[str, Any], device: str | None) -> Iterator[str]:
+def check_model(reference: str, settings: Mapping[str, Any], device: str | None, shares: list[str]) -> Iterator[str]:
     """What holds, a line at a time. Raises at the first fault."""
     model = find_model(reference, Settings(settings), device)
     model.shortened = True
     with borrowed_generators():
         for kind in kinds_of(model):
-            yield _first_to_pass(model, fitting_tasks(model, find_kind(kind).practice_tasks()))
+            yield _first_to_pass(model, fitting_tasks(model, find_kind(kind).practice_tasks()), shares)
         yield f"It fits: {', '.join(task.name for task in fitting_tasks(model, tasks().values()))}."
 
 
-def _first_to_pass(model: Model, offered: list[Task]) -> str:
+def _first_to_pass(model: Model, offered: list[Task], shares: list[str]) -> str:
     """A model that does not say which sort of input it needs may take only one."""
     faults: list[ModelError] = []
     for task in offered:
         try:
-            verdict = _try(model, task)
+            verdict = _try(model, task, shares)
         except ModelError as error:
-            if isinstance(error, SharedBetweenFolds) or error.__cause__ is None:
+            if error.__cause__ is None:
                 raise
             faults.append(error)
         else:
@@ -45,18 +48,16 @@ def _first_to_pass(model: Model, offered: list[Task]) -> str:
     raise faults[0] if faults else ModelError("There is no synthetic task of the model's kind to try it on.")
 
 
-def _try(model: Model, task: Task) -> str:
-    evaluation = plan_evaluation(model, [task])
-    jobs, crew = evaluation.jobs()[:FOLDS], Crew(Workers(), model, evaluation.data)
-    records = {job.name: record for job, record in isolated_jobs(crew, jobs, {})}
-    first, [(_, again)] = records[jobs[0].name], crew.run(jobs[:1])
-    crew.clear()
-    if changed_share(jobs[0], first, again) > CHANGED_SHARE:
+def _try(model: Model, task: Task, shares: list[str]) -> str:
+    evaluation = plan_evaluation(model, [task], shares=shares)
+    jobs, runner = evaluation.jobs()[:FOLDS], evaluation.runner()
+    records = [runner.run(job, evaluation.data) for job in (*jobs, jobs[0])]
+    if _changed_share(task, records[0], records[-1]) > CHANGED_SHARE:
         raise ModelError(
             f"Two runs of a fold with one seed gave other predictions on {task.name}. Look for a generator without "
             "a seed: take `seed` in the constructor."
         )
-    transductive = any(record.transductive for record in records.values())
+    transductive = any(record.transductive for record in records)
     if transductive and not model.specimen(task.manifest.kind).attribute("transductive"):
         raise ModelError(
             f"On {task.name}, an item's output changes with the items beside it or before it, so scores would "
@@ -68,3 +69,9 @@ def _try(model: Model, task: Task) -> str:
     mode = evaluation.plan.tasks[0].mode
     held = f"It runs {mode}, gives valid outputs, repeats itself, keeps folds apart, and {batches}."
     return f"{task.manifest.kind}: ok. {held}"
+
+
+def _changed_share(task: Task, first: JobRecord, second: JobRecord) -> float:
+    answers = find_kind(task.manifest.kind).answers
+    ours, theirs = (answers(pl.DataFrame(record.predictions)) for record in (first, second))
+    return len(ours.join(theirs, on=ours.columns, how="anti")) / len(ours) if len(ours) else 0.0

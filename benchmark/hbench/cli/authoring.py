@@ -39,11 +39,12 @@ def new(
 def check(
     model: Annotated[str, typer.Argument(metavar="MODEL", help=options.MODEL_HELP)],
     settings: options.Settings = None,
+    shares: options.Shares = None,
     device: options.Device = None,
 ) -> None:
     """Try a model and explain what is wrong with it. It runs two folds of synthetic data."""
     from hbench.authoring.check import check_model
 
     with options.quiet_stdout():
-        lines = list(check_model(model, options.parse_settings(settings), device))
+        lines = list(check_model(model, options.parse_settings(settings), device, shares or []))
     print(*lines, sep="\n")

@@ -30,6 +30,7 @@ def evaluate(
             metavar="[TRACK=]TEXT", help="In place of a touch task's, with {} for the class. May be repeated."
         ),
     ] = None,
+    shares: options.Shares = None,
     device: options.Device = None,
     jobs: options.Jobs = 1,
     cluster: options.Cluster = None,
@@ -40,7 +41,7 @@ def evaluate(
     """Run a model and score it. By default, on each core task that it fits."""
     if resume and any((model, task, suite, track, settings, seeds != 1, zero_shot, train_on, prompt, device)):
         raise HbenchError(
-            "--resume finishes a run as it was planned. Give it only --jobs, --cluster, --metric or --json."
+            "--resume finishes a run as it was planned. Give it only --shares, --jobs, --cluster, --metric or --json."
         )
     if not (model or resume):
         raise HbenchError("Name a model, as in: hbench evaluate classic --suite demo. `hbench models` lists ours.")
@@ -48,7 +49,7 @@ def evaluate(
 
     with options.quiet_stdout():
         if resume:
-            run = evaluation.resume(resume, jobs=jobs, cluster=cluster).with_metrics(*metric or ())
+            run = evaluation.resume(resume, shares=shares or (), jobs=jobs, cluster=cluster).with_metrics(*metric or ())
         else:
             run = evaluation.evaluate(
                 model,
@@ -61,6 +62,7 @@ def evaluate(
                 zero_shot=zero_shot,
                 train_on=train_on,
                 prompts=prompt or (),
+                shares=shares or (),
                 device=device,
                 jobs=jobs,
                 cluster=cluster,
@@ -84,6 +86,5 @@ def fit(
     if out.exists():
         raise HbenchError(f"{out} exists already. Choose another name with --out.")
     with options.quiet_stdout():
-        fitted = fitting.fit(model, task, track=track, settings=options.parse_settings(settings), device=device)
-    fitting.save(fitted, out)
+        fitting.fit_and_save(model, task, track, options.parse_settings(settings), device, out)
     print(f"Wrote {out}. It is a pickle, so load only your own, where the model's code can be imported.")

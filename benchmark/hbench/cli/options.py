@@ -22,6 +22,10 @@ Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A keyword argument of the model.")
 ]
 Device = Annotated[str | None, typer.Option(help="For a model that takes `device`, such as cpu or cuda.")]
+Shares = Annotated[
+    list[str] | None,
+    typer.Option(metavar="PATH|MODULE", help="It holds nothing learnt, so folds may share it. May be repeated."),
+]
 Jobs = Annotated[int, typer.Option(help="Local processes to spread the folds over.")]
 Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to send the folds to.")]
 RunsFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where run folders are made.")]

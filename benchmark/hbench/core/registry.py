@@ -28,7 +28,7 @@ class BuiltIn:
     wraps_networks: bool = False
     """Whether it trains a user's own torch module, which arrives as the keyword `network`."""
     caches_by_content: bool = False
-    """Its author's word that folds share only what depends on no training. No fold is then run again to check."""
+    """Its author's word that folds share only what depends on no training. It is then loaded only once."""
 
 
 @cache
@@ -38,6 +38,14 @@ def _entry_points() -> Any:
 
 def entry_points_of(group: str) -> EntryPoints:
     return EntryPoints(_entry_points().select(group=group))
+
+
+@cache
+def extension_packages() -> frozenset[str]:
+    """hbench, and the packages that add to it."""
+    groups = (group for group in _entry_points().groups if group.startswith("hbench."))
+    points = (point for group in groups for point in entry_points_of(group))
+    return frozenset({"hbench", *(point.module.partition(".")[0] for point in points)})
 
 
 @cache

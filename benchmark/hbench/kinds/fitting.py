@@ -43,8 +43,8 @@ def misfit(model: Model, manifest: Manifest) -> str | None:
     kind, name = find_kind(manifest.kind), model.origin.name
     if (kinds := _named_kinds(model)) and kind.name not in kinds:
         return f"{name} is for {' and '.join(kinds)} tasks, and {manifest.name} is for {kind.name}."
-    if isinstance(model, ProbedModel) and not _can_be_probed(model.bare(kind.name), kind):
-        return _nothing_to_probe(model.bare(kind.name), [kind])
+    if isinstance(model, ProbedModel) and not _can_be_probed(model.users_part(kind.name), kind):
+        return _nothing_to_probe(model.users_part(kind.name), [kind])
     specimen = model.specimen(kind.name)
     if not _has_methods(specimen, kind):
         return _missing_methods(model, specimen, kind)
@@ -58,9 +58,9 @@ def _named_kinds(model: Model) -> list[str]:
 
 def _kinds_to_probe(model: ProbedModel) -> list[str]:
     kinds = [find_kind(name) for name in _named_kinds(model) or all_kinds()]
-    if fitting := [kind.name for kind in kinds if _can_be_probed(model.bare(kind.name), kind)]:
+    if fitting := [kind.name for kind in kinds if _can_be_probed(model.users_part(kind.name), kind)]:
         return fitting
-    raise ModelError(_nothing_to_probe(model.bare(kinds[0].name), kinds))
+    raise ModelError(_nothing_to_probe(model.users_part(kinds[0].name), kinds))
 
 
 def _can_be_probed(encoder: Guarded, kind: Kind) -> bool:

@@ -14,10 +14,8 @@ class FrozenEncoder:
     """One for all folds, tracks and seeds. It is never trained, and sees no label and no text."""
 
     def __init__(self, model: Guarded, method: str) -> None:
-        encoders, rows = Encoders(model, standardised=True), dict[Hashable, Vectors]()
-        self.method = method
-        # In a closure, these are no part of a head, whose arrays are compared from fold to fold.
-        self._shared: Callable[[], tuple[Encoders, dict[Hashable, Vectors]]] = lambda: (encoders, rows)
+        self.model, self.method = model, method
+        self._encoders, self._rows = Encoders(model, standardised=True), dict[Hashable, Vectors]()
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -26,12 +24,8 @@ class FrozenEncoder:
         return FrozenEncoder, (self.model, self.method)
 
     @property
-    def model(self) -> Guarded:
-        return self._shared()[0].model
-
-    @property
     def transductive(self) -> bool:
-        return self._shared()[0].transductive
+        return self._encoders.transductive
 
     def features(
         self, keys: Sequence[Hashable], item: Callable[[int], Any], batch: int, pack: Callable[[list[Any]], Any] = list
@@ -40,7 +34,7 @@ class FrozenEncoder:
 
         `pack` makes the method's argument of a batch of items.
         """
-        encoders, rows = self._shared()
+        encoders, rows = self._encoders, self._rows
         new = list({key: place for place, key in enumerate(keys) if key not in rows}.values())
         batches = [new[start : start + batch] for start in range(0, len(new), batch)]
         loaded = ((["an item"] * len(places), list(map(item, places))) for places in batches)

@@ -1,39 +1,34 @@
 """`probe:MODEL` as the evaluator knows it: each fresh model is a new head on the one frozen encoder."""
 
-from collections.abc import Iterable
 from functools import cached_property
 
 from hbench.kinds import find_kind
 from hbench.kinds.frozen import FrozenEncoder
 from hbench.models.guard import Guarded
-from hbench.models.model import Model
+from hbench.models.model import Model, NewFolder
 
 
 class ProbedModel(Model):
     frozen = True
 
-    def roots(self, kinds: Iterable[str]) -> dict[str, object]:
-        """The encoder is shown no label, so what it keeps in memory is harmless. Its files are still watched."""
-        return dict.fromkeys(super().roots(kinds))
-
-    def bare(self, kind: str) -> Guarded:
+    def users_part(self, kind: str) -> Guarded:
         """The encoder by itself."""
-        if (identity := id(self._part(kind))) not in self._bare:
-            with self.loading.recording():
-                self._bare[identity] = super()._build(kind, seed=0)
-        return self._bare[identity]
+        if (identity := id(self._part(kind))) not in self._encoders:
+            with self._being_loaded():
+                self._encoders[identity] = super()._build(kind, 0, self._scratch_folder)
+        return self._encoders[identity]
 
     def specimen(self, kind: str) -> Guarded:
-        return self._build(kind, seed=0)
+        return self._build(kind, 0, self._scratch_folder)
 
-    def _build(self, kind: str, seed: int) -> Guarded:
+    def _build(self, kind: str, seed: int, new_folder: NewFolder) -> Guarded:
         found = find_kind(kind)
         if kind not in self._frozen:
-            self._frozen[kind] = FrozenEncoder(self.bare(kind), found.probes)
+            self._frozen[kind] = FrozenEncoder(self.users_part(kind), found.probes)
         return Guarded(found.probed(self._frozen[kind]))
 
     @cached_property
-    def _bare(self) -> dict[int, Guarded]:
+    def _encoders(self) -> dict[int, Guarded]:
         return {}
 
     @cached_property

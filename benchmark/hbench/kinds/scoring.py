@@ -101,7 +101,11 @@ def score_blind(key: AnswerKey) -> list[Result]:
     return score_predictions(key, predictions, "zero-shot")
 
 
-def upgraded(result: Result) -> Result:
+def upgraded(result: Result, version: int) -> Result:
+    return _of_format_1(result) if version == 1 else result
+
+
+def _of_format_1(result: Result) -> Result:
     """A result of format 1, with today's intervals and chance levels for its stored values."""
     try:
         metrics = {

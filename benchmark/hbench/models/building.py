@@ -1,9 +1,10 @@
 """A fresh model from a class, a function or an object."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from hbench._util.errors import ModelError, unknown_name
@@ -13,6 +14,7 @@ from hbench.models.origins import Deferred
 from hbench.models.seeding import SEED_NAME, seed_estimators
 
 NETWORK_SHAPE = {"n_chans", "n_outputs", "n_times"}
+FOLD_DIR = "fold_dir"
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Builder:
     device: str | None
     methods: frozenset[str]
     """Whatever has one of these is a model, and no bare network."""
+    new_folder: Callable[[], Path]
     frozen: bool = False
     """Whether an object keeps what it has learnt, which scikit-learn's `clone` would drop."""
 
@@ -58,7 +61,7 @@ class Builder:
         return self.build(Deferred(trainer, next(iter(trainer.targets)), {"network": network}))
 
     def _construct(self, factory: Any, settings: Mapping[str, Any]) -> Guarded:
-        """The seed and the device go only to a signature that names them."""
+        """The seed, the device and a folder go only to a signature that names them."""
         named = parameters_of(factory)
         if not _takes_any(named):
             _check_settings(named, settings)
@@ -67,6 +70,8 @@ class Builder:
             is_required = parameter.default is parameter.empty and not str(parameter).startswith("*")
             if name == "device" and (self.device or is_required):
                 keywords.setdefault(name, self.device)
+            elif name == FOLD_DIR and name not in keywords:
+                keywords[name] = self.new_folder()
             elif is_required and name not in keywords:
                 raise ModelError(f"The model needs a value for {name!r}. Give it with --set {name}=VALUE.")
         with users_code("Building the model"):
@@ -77,20 +82,24 @@ class Builder:
         if model.has("get_params") and model.has("set_params"):
             from sklearn.base import clone
 
-            _check_settings(model.call("get_params"), self.settings)
+            _check_settings(named := model.call("get_params"), self.settings)
+            folders = {name: self.new_folder() for name in named if name.rpartition("__")[2] == FOLD_DIR}
             with users_code("Cloning the model"):
                 fresh = model.copy().inner if self.frozen else clone(instance)
-                return Guarded(seed_estimators(fresh.set_params(**self.settings), self.seed))
+                fresh.set_params(**{**folders, **self.settings})
+                return Guarded(seed_estimators(fresh, self.seed))
         seeds = {name: self.seed for name in getattr(instance, "__dict__", ()) if SEED_NAME.search(name)}
         learns = not self.frozen and (model.has("fit") or model.has("fit_labels"))
-        if not (self.settings or seeds or learns):
+        folders = {FOLD_DIR: self.new_folder()} if FOLD_DIR in parameters_of(type(instance)) else {}
+        if not (self.settings or seeds or folders or learns):
             return model  # It learns nothing, and may be too large to copy.
         model = model.copy()
         _check_settings({name: None for name in dir(instance) if not name.startswith("_")}, self.settings)
         for name, value in self.settings.items():
             setattr(model.inner, name, value)
-        for name, value in seeds.items():
-            object.__setattr__(model.inner, name, value)
+        for name, value in (seeds | folders).items():
+            if name not in self.settings:
+                object.__setattr__(model.inner, name, value)
         return Guarded(seed_estimators(model.inner, self.seed))
 
 

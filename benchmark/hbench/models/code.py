@@ -4,13 +4,18 @@ import ast
 import hashlib
 import sys
 import types
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from importlib import invalidate_caches
-from importlib.util import cache_from_source, find_spec
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec, module_from_spec, spec_from_loader
 from pathlib import Path
+from typing import cast
 
 from hbench.models.guard import users_code
+from hbench.models.own_code import SourceLoader
+
+_SPARE_NAME = "hbench_model_{}"
 
 
 def local_sources(root: Path, module: str) -> dict[str, bytes]:
@@ -44,35 +49,49 @@ def digest_of_sources(sources: Mapping[str, bytes]) -> str:
     return hashlib.sha256(listing.encode()).hexdigest()
 
 
-def add_to_path(root: Path, sources: Mapping[str, bytes]) -> None:
-    """Make a user's modules importable, as they are now and not as they were at an earlier import."""
+def add_to_path(root: Path) -> None:
     if str(root) not in sys.path:
         # Before installed packages, as for a script. But a random.py there must not break a worker's start.
         standard = [place for place, entry in enumerate(sys.path) if Path(entry) == Path(ast.__file__).parent]
         sys.path.insert(standard[0] + 1 if standard else 0, str(root))
+
+
+def forget_modules(root: Path, files: Mapping[str, bytes], main: str) -> None:
+    """So that a model's file runs again, and the modules beside it too if any has changed since hbench imported it."""
+    names = {name.removesuffix(".py").removesuffix("/__init__").replace("/", "."): name for name in files}
+    is_stale = any(
+        (loader.path, loader.content) != (str(root / name), files[name])
+        for module, name in names.items()
+        if (loader := _loader_of(module))
+    )
+    drop_modules([*(names if is_stale else ()), main, _SPARE_NAME.format(main)])
     invalidate_caches()
-    for name, content in sources.items():
-        # Bytecode can outlive an edit made within the same second.
-        with suppress(OSError):
-            Path(cache_from_source(root / name)).unlink()
-        module = name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-        if _loaded.get(module, (root, content)) != (root, content):
-            sys.modules.pop(module, None)
-        if module in _loaded or module not in sys.modules:
-            _loaded[module] = (root, content)
 
 
-_loaded: dict[str, tuple[Path, bytes]] = {}
+def drop_modules(names: Iterable[str]) -> None:
+    """Those that the caller imported stay."""
+    for name in filter(_loader_of, names):
+        del sys.modules[name]
+        package, _, attribute = name.rpartition(".")
+        getattr(sys.modules.get(package), "__dict__", {}).pop(attribute, None)
 
 
-def run_file(path: Path) -> types.ModuleType:
+def import_file(path: Path, content: bytes) -> types.ModuleType:
     """Under another name if its own is that of a module which is in use, as with json.py."""
-    name = path.stem if path.stem in _loaded else f"hbench_model_{path.stem}"
-    module = sys.modules[name] = types.ModuleType(name)
-    module.__file__ = str(path)
-    with users_code(f"Importing {path.name}"):
-        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), module.__dict__)
-    return module
+    is_taken = path.stem in sys.modules and not _loader_of(path.stem)
+    name = _SPARE_NAME.format(path.stem) if is_taken or path.stem in sys.stdlib_module_names else path.stem
+    if name not in sys.modules:
+        loader = SourceLoader(name, str(path), content)
+        sys.modules[name] = module_from_spec(cast(ModuleSpec, spec_from_loader(name, loader)))
+        with users_code(f"Importing {path.name}"):
+            loader.exec_module(sys.modules[name])
+    return sys.modules[name]
+
+
+def _loader_of(module: str) -> SourceLoader | None:
+    """None unless hbench imported it."""
+    loader = getattr(sys.modules.get(module), "__loader__", None)
+    return loader if isinstance(loader, SourceLoader) else None
 
 
 def texts_in(content: bytes) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hbench._util.errors import HbenchError, ModelError
-from hbench.models.file_use import LIBRARY_FOLDERS
+from hbench.models.own_code import LIBRARY_FOLDERS
 
 _NOT_THE_USERS = (*LIBRARY_FOLDERS, "<frozen", "<string>")
 _PACKAGE = Path(__file__).parents[1]
@@ -56,7 +57,12 @@ class Guarded:
             return getattr(self.inner, name, default)
 
     def has(self, method: str) -> bool:
-        return callable(self.attribute(method))
+        return callable(self.attribute(method)) or (method == "predict" and self._is_classifier())
+
+    def _is_classifier(self) -> bool:
+        """Some of scikit-learn's, such as a StackingClassifier, hide `predict` until they are fitted."""
+        base = sys.modules.get("sklearn.base")
+        return bool(base and isinstance(self.inner, base.BaseEstimator) and base.is_classifier(self.inner))
 
     def call(self, method: str, *arguments: Any, **keywords: Any) -> Any:
         with users_code(f"The model's {method}"):

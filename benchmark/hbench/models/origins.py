@@ -17,8 +17,7 @@ from hbench._util.errors import HbenchError, ModelError, unknown_name
 from hbench._util.extras import needs_extra
 from hbench._util.files import write_atomically
 from hbench.core.registry import BuiltIn, built_ins
-from hbench.models.code import add_to_path, installed_sources, local_sources, run_file, texts_in
-from hbench.models.file_use import LIBRARY_FOLDERS
+from hbench.models.code import add_to_path, forget_modules, import_file, installed_sources, local_sources, texts_in
 from hbench.models.guard import users_code
 
 PROBE = "probe"
@@ -57,9 +56,17 @@ class Origin(ABC):
         """The parts of its name that may name a file."""
         return []
 
-    def live_module(self) -> str | None:
-        """The user's module in which a live object was defined."""
-        return None
+    def local_files(self) -> Mapping[str, bytes]:
+        """Those of its sources that lie in `folder`."""
+        return {}
+
+    def forget(self) -> None:  # noqa: B027
+        """Drops what an earlier evaluation imported of it."""
+
+    @property
+    def is_trusted(self) -> bool:
+        """Whether it is a built-in model that keeps its folds apart by itself."""
+        return False
 
     @abstractmethod
     def load(self) -> Any:
@@ -91,6 +98,10 @@ class BuiltInOrigin(Origin):
     @property
     def packages(self) -> list[str]:
         return [target.partition(":")[0].partition(".")[0] for target in self.built_in.targets.values()]
+
+    @property
+    def is_trusted(self) -> bool:
+        return self.built_in.caches_by_content
 
     def sources(self) -> Mapping[str, bytes]:
         return installed_sources(self.packages[0])
@@ -132,15 +143,20 @@ class LocalOrigin(Origin):
     def sources(self) -> Mapping[str, bytes]:
         return self.files
 
+    local_files = sources
+
+    def forget(self) -> None:
+        forget_modules(self.root, self.files, self.module if self._is_one_file else "")
+
     def constants(self) -> set[str]:
         return {text for content in self.files.values() for text in texts_in(content)}
 
     def load(self) -> Any:
-        root = self.root
-        if not all((root / name).is_file() and (root / name).read_bytes() == code for name, code in self.files.items()):
-            root = Path(_scratch(tuple(self.files.items())).name)
-        add_to_path(root, self.files)
-        module = run_file(root / f"{self.module}.py") if self._is_one_file else _imported(self.module)
+        is_at_hand = all((self.root / name).is_file() for name in self.files)
+        root = self.root if is_at_hand else Path(_scratch(tuple(self.files.items())).name)
+        add_to_path(root)
+        file = f"{self.module}.py"
+        module = import_file(root / file, self.files[file]) if self._is_one_file else _imported(self.module)
         return _attribute(module, self.module, self.attribute)
 
 
@@ -159,6 +175,10 @@ class InstalledOrigin(Origin):
 
     def sources(self) -> Mapping[str, bytes]:
         return installed_sources(self.module)
+
+    def constants(self) -> set[str]:
+        file = getattr(_imported(self.module), "__file__", None)
+        return set(texts_in(Path(file).read_bytes())) if file else set()
 
     def load(self) -> Any:
         return _attribute(_imported(self.module), self.module, self.attribute)
@@ -179,11 +199,6 @@ class LiveOrigin(Origin):
     @property
     def packages(self) -> list[str]:
         return [str(getattr(self.target, "__module__", "")).partition(".")[0]]
-
-    def live_module(self) -> str | None:
-        module = str(getattr(self.target, "__module__", ""))
-        file = getattr(sys.modules.get(module), "__file__", None)
-        return module if file and not file.startswith(LIBRARY_FOLDERS) else None
 
     def load(self) -> Any:
         return self.target
@@ -221,8 +236,11 @@ class ProbeOrigin(Origin):
     def arguments(self) -> list[str]:
         return self.encoder.arguments()
 
-    def live_module(self) -> str | None:
-        return self.encoder.live_module()
+    def local_files(self) -> Mapping[str, bytes]:
+        return self.encoder.local_files()
+
+    def forget(self) -> None:
+        self.encoder.forget()
 
     def load(self) -> Any:
         return self.encoder.load()

@@ -18,7 +18,6 @@ from hbench.kinds.section import Section
 from hbench.models.seeding import borrowed_generators
 from hbench.runs.evaluation import unchanged_evaluation
 from hbench.runs.folder import RunFolder
-from hbench.runs.jobs import run_job
 from hbench.runs.run import Run
 from hbench.submissions.privacy import prose_without_folders, run_without_folders, setting_without_folders
 
@@ -78,13 +77,15 @@ def _refitter(run: Run, task: str) -> Refit:
         evaluation = unchanged_evaluation(RunFolder(run.path), from_cache=True)
     except HbenchError as error:
         raise HbenchError(f"--refits trains the model again, and cannot. {error}") from None
-    model, data = evaluation.model, evaluation.data[run.planned(task).reference]
+    data = evaluation.data[run.planned(task).reference]
+    with borrowed_generators():
+        runner = evaluation.runner()
 
     def refit(table: pl.DataFrame, track: str) -> pl.DataFrame:
         changed = replace(data, key=replace(data.key, table=table))
         planned = msgspec.structs.replace(run.planned(task), tracks=[track])
         with borrowed_generators():
             tasks, jobs = evaluation.data | {planned.reference: changed}, evaluation.jobs_on(planned)
-            return pl.concat(pl.DataFrame(run_job(job, tasks, model.fresh).predictions) for job in jobs)
+            return pl.concat(pl.DataFrame(runner.run(job, tasks).predictions) for job in jobs)
 
     return refit

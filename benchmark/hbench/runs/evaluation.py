@@ -1,17 +1,21 @@
 """Evaluating a model, and finishing an evaluation that was interrupted."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from hbench._util.documents import read_document
+from msgspec.structs import replace
+
+from hbench._util.documents import read_document, write_document
 from hbench._util.errors import HbenchError
 from hbench.core.task import Task
 from hbench.data.location import is_prepared
 from hbench.kinds import find_kind, load_task_data
 from hbench.kinds.fitting import find_model
 from hbench.metrics.catalog import find_metric
+from hbench.models.model import as_shares
 from hbench.models.seeding import borrowed_generators
 from hbench.models.settings import Settings
 from hbench.own.loading import find_task
@@ -26,6 +30,8 @@ from hbench.runs.run import Run, load_run
 from hbench.runs.task_search import task_of
 from hbench.runs.workers import Workers
 
+Shares = str | PathLike[str] | Sequence[str | PathLike[str]]
+
 
 def evaluate(
     model: object,
@@ -39,6 +45,7 @@ def evaluate(
     zero_shot: bool = False,
     train_on: TaskLike | None = None,
     prompts: Prompts = (),
+    shares: Shares = (),
     device: str | None = None,
     jobs: int = 1,
     cluster: str | None = None,
@@ -50,6 +57,7 @@ def evaluate(
     `model` is anything that the command line takes, or a live class, function or object. With no task or suite,
     it runs on each `core` task that it fits. With `train_on`, it is fitted once on all of that task instead of
     on each fold. `prompts` replace a touch task's own. `metrics` names further ones, such as any of ranx's.
+    `shares` are paths and modules that hold nothing learnt, so that the folds may share them.
     With `reuse`, a run under `out` of the same code, files, arguments and data is finished or returned instead.
     """
     workers = Workers(jobs, cluster)
@@ -63,7 +71,7 @@ def evaluate(
             chosen = [
                 task for task in chosen if task.manifest.kind == source.manifest.kind and task != source
             ] or chosen
-        evaluation = plan_evaluation(candidate, chosen, requests, seeds, zero_shot, source, prompts)
+        evaluation = plan_evaluation(candidate, chosen, requests, seeds, zero_shot, source, prompts, as_shares(shares))
         folder = evaluation.identity().same_run_in(Path(out)) if reuse else None
         if folder is None:
             record = RunRecord(plan=evaluation.plan, provenance=provenance(command_for(evaluation.plan, requests)))
@@ -77,16 +85,27 @@ def evaluate(
     return load_run(folder.path).with_metrics(*further)
 
 
-def resume(run: str | PathLike[str], *, jobs: int = 1, cluster: str | None = None) -> Run:
+def resume(run: str | PathLike[str], *, shares: Shares = (), jobs: int = 1, cluster: str | None = None) -> Run:
     """Finish an interrupted run, if its model's code and files and its data are unchanged.
 
-    The run of a live class, function or object cannot be resumed.
+    `shares` are added to the run's. The run of a live class, function or object cannot be resumed.
     """
     folder = RunFolder.find(Path(run))
     if not folder.scores.exists():
         with borrowed_generators():
+            _add_shares(folder, as_shares(shares))
             complete(folder, unchanged_evaluation(folder), Workers(jobs, cluster))
     return load_run(folder.path)
+
+
+def _add_shares(folder: RunFolder, shares: list[str]) -> None:
+    record = read_document(folder.record, RunRecord)
+    if new := [name for name in shares if name not in record.plan.shares]:
+        options = shlex.join(word for name in new for word in ("--shares", name))
+        command = record.provenance.command and f"{record.provenance.command} {options}"
+        plan, made = replace(record.plan, shares=record.plan.shares + new), replace(record.provenance, command=command)
+        with folder.locked():
+            write_document(folder.record, replace(record, plan=plan, provenance=made))
 
 
 def has_finished(
@@ -97,7 +116,7 @@ def has_finished(
     data = load_task_data(found).version if is_prepared(found) else found.manifest.pinned
     names = [protocol.track.name for protocol in find_kind(found.manifest.kind).chosen_tracks(found.manifest, tracks)]
     folder = RunIdentity.of(
-        find_model(model, Settings(settings), device), 1, False, [Asked(found.name, names, None, {})], [data]
+        find_model(model, Settings(settings), device), 1, False, [], [Asked(found.name, names, None, {})], [data]
     ).same_run_in(out)
     return folder is not None and folder.scores.exists()
 

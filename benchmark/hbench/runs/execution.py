@@ -10,17 +10,16 @@ import polars as pl
 
 from hbench._util.documents import write_document
 from hbench._util.lifeline import leave_hint
-from hbench._util.progress import say
+from hbench._util.progress import say, with_progress
 from hbench.core.results import Result
 from hbench.core.task import AnswerKey
 from hbench.formats.predictions import PROBABILITIES, write_predictions
 from hbench.kinds.probabilities import only_whole
 from hbench.kinds.scoring import score_predictions
 from hbench.runs.folder import RunFolder, files_read
-from hbench.runs.isolation import SharedBetweenFolds, isolated_jobs
 from hbench.runs.planning import Evaluation
 from hbench.runs.records import JobRecord, ModelFacts, Plan, PlannedTask, Scores
-from hbench.runs.workers import Crew, Workers
+from hbench.runs.workers import Workers, run_jobs
 
 
 def complete(folder: RunFolder, evaluation: Evaluation, workers: Workers) -> None:
@@ -30,7 +29,9 @@ def complete(folder: RunFolder, evaluation: Evaluation, workers: Workers) -> Non
             return
         jobs, records, said = evaluation.jobs(), folder.finished_jobs(), set[str]()
         say(f"Running {plan.model} on {', '.join(task.name for task in plan.tasks)} in {folder.path}")
-        for job, record in isolated_jobs(Crew(workers, evaluation.model, evaluation.data), jobs, records):
+        missing = [job for job in jobs if job.name not in records]
+        finishing = run_jobs(workers, evaluation.runner(folder.fold_dirs), missing, evaluation.data)
+        for job, record in with_progress(finishing, "Folds", len(missing)):
             folder.save_job(job.name, record)
             records[job.name] = record
             for remark in (remark for remark in record.remarks if remark not in said):
@@ -59,9 +60,6 @@ def _resumable(folder: RunFolder, plan: Plan) -> Iterator[None]:
     except KeyboardInterrupt:
         say(f"Interrupted. {hint}")
         raise
-    except SharedBetweenFolds:
-        folder.remove_jobs()
-        raise
     except Exception as error:
         if folder.has_jobs():
             error.add_note(hint)
@@ -72,7 +70,8 @@ def _resumable(folder: RunFolder, plan: Plan) -> Iterator[None]:
 
 def _summed(facts: list[ModelFacts]) -> ModelFacts:
     seconds = round(sum(one.seconds or 0 for one in facts), 3)
-    return ModelFacts(seconds=seconds, note=facts[0].note, parameters=facts[0].parameters)
+    shares = list(dict.fromkeys(name for one in facts for name in one.shares))
+    return ModelFacts(seconds=seconds, note=facts[0].note, parameters=facts[0].parameters, shares=shares)
 
 
 def _gathered(done: Sequence[tuple[int, JobRecord]]) -> pl.DataFrame:

@@ -4,14 +4,13 @@ import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from hbench._util.documents import read_document, write_document
 from hbench._util.errors import HbenchError, some_of
-from hbench._util.files import remove, remove_partials, safe_name
+from hbench._util.files import new_folder, remove, remove_partials, safe_name
 from hbench.models.given_files import path_of
 from hbench.runs.records import JobRecord, RunRecord, Scores
 
@@ -24,18 +23,13 @@ class RunFolder:
         self.record = path / "run.json"
         self.scores = path / "results.json"
         self.arrays = path / "settings"
+        self.fold_dirs = path / "fold_dirs"
         self._jobs = path / "folds"
 
     @classmethod
     def create(cls, parent: Path, record: RunRecord) -> "RunFolder":
         """A folder that no other run has, even one started in the same second."""
-        parent.mkdir(parents=True, exist_ok=True)
-        stem = f"{safe_name(record.plan.model)}-{datetime.now():%Y%m%d-%H%M%S}"
-        for number in count(1):
-            folder = cls(parent / (stem if number == 1 else f"{stem}-{number}"))
-            with suppress(FileExistsError):
-                folder.path.mkdir()
-                break
+        folder = cls(new_folder(parent / f"{safe_name(record.plan.model)}-{datetime.now():%Y%m%d-%H%M%S}"))
         write_document(folder.record, record)
         return folder
 
@@ -84,9 +78,10 @@ class RunFolder:
         return any(self._jobs.glob("*.json"))
 
     def remove_if_empty(self) -> None:
-        """A model that fails at once leaves no folder. One that another process works on stays."""
+        """A model that fails at once leaves no folder, unless it wrote into it. One that is in use stays."""
         with suppress(Timeout), FileLock(self.path / ".lock", timeout=0):
-            if not (self.has_jobs() or self.scores.exists()):
+            has_files = any(path.is_file() for path in self.fold_dirs.rglob("*"))
+            if not (self.has_jobs() or self.scores.exists() or has_files):
                 shutil.rmtree(self.path, ignore_errors=True)
 
     def remove_jobs(self) -> None:
@@ -95,6 +90,6 @@ class RunFolder:
 
 def files_read(records: Collection[JobRecord]) -> dict[str, str]:
     """The state of each of the user's files that these jobs read, but for those that the model itself writes."""
-    written = {path for record in records for path in record.exposure.written}
+    written = {path for record in records for path in record.written}
     written |= {str(Path(path).parent) for path in written}
     return {source: state for r in records for source, state in r.files.items() if path_of(source) not in written}

@@ -28,22 +28,30 @@ class Asked(NamedTuple):
 @dataclass(frozen=True)
 class RunIdentity:
     request: bytes
-    """The model's place, its settings by value, the seeds, the device, and what is asked of each task."""
+    """The model's place, its settings by value, the seeds, the device, the shares, and what is asked of each task."""
     code_digest: str | None
     hbench: str
     data: tuple[DataVersion, ...]
 
     @classmethod
     def of(
-        cls, model: Model, seeds: int, zero_shot: bool, asked: Sequence[Asked], data: Sequence[DataVersion]
+        cls,
+        model: Model,
+        seeds: int,
+        zero_shot: bool,
+        shares: Sequence[str],
+        asked: Sequence[Asked],
+        data: Sequence[DataVersion],
     ) -> "RunIdentity":
         """None of the model's code runs. `data` is of the tasks, and then of any source."""
-        request = _request(model.origin.reference, model.settings.stored, seeds, zero_shot, model.device, asked)
+        request = _request(model.origin.reference, model.settings.stored, seeds, zero_shot, model.device, shares, asked)
         return cls(request, model.code_digest, version("hbench"), tuple(data))
 
     def change_since(self, folder: RunFolder, plan: Plan) -> str | None:
         """What makes this another run than the one in the folder, if anything."""
-        theirs = _request(plan.reference, plan.settings, plan.seeds, plan.zero_shot, plan.device, asked_in(plan))
+        theirs = _request(
+            plan.reference, plan.settings, plan.seeds, plan.zero_shot, plan.device, plan.shares, asked_in(plan)
+        )
         if self.code_digest is None or self.request != theirs:
             return "The request"
         if self.hbench != plan.hbench:

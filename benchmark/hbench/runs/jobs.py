@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from numbers import Integral
+from pathlib import Path
 
 import msgspec
 
@@ -33,6 +34,12 @@ class Job:
     def name(self) -> str:
         identity = opaque(self.task.name, self.protocols[0].track.name, *self.folds)[:8]
         return f"{safe_name(self.task.name)}-{self.seed}-{safe_name(self.folds[0])}-{identity}"
+
+    @property
+    def folder_name(self) -> Path:
+        """Of its `fold_dir`."""
+        names = (self.task.name, self.protocols[0].track.name, f"seed{self.seed}", self.folds[0])
+        return Path(*map(safe_name, names))
 
 
 def jobs_of(

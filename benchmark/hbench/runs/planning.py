@@ -3,8 +3,10 @@
 import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from os import PathLike
+from pathlib import Path
 
 from msgspec.structs import asdict
 
@@ -20,6 +22,7 @@ from hbench.kinds import find_kind, load_task_data
 from hbench.kinds.fitting import kinds_of, misfit
 from hbench.kinds.protocol import Protocol
 from hbench.models.guard import Guarded
+from hbench.models.learnt import Learnt, values_in
 from hbench.models.model import Model
 from hbench.models.settings import parse_setting
 from hbench.own.loading import find_task
@@ -27,6 +30,7 @@ from hbench.runs.departures import Prompts, prompts_by_task, shared_items
 from hbench.runs.identity import RunIdentity, asked_in
 from hbench.runs.jobs import Job, jobs_of
 from hbench.runs.records import Plan, PlannedTask, TaskReference
+from hbench.runs.runner import Runner
 
 TaskLike = str | PathLike[str] | Task
 
@@ -43,7 +47,11 @@ class Evaluation:
 
     def identity(self) -> RunIdentity:
         plan, data = self.plan, [self.data[task.reference].version for task in self.plan.references]
-        return RunIdentity.of(self.model, plan.seeds, plan.zero_shot, asked_in(plan), data)
+        return RunIdentity.of(self.model, plan.seeds, plan.zero_shot, plan.shares, asked_in(plan), data)
+
+    def runner(self, fold_dirs: Path | None = None) -> Runner:
+        kinds = {self.tasks[planned.reference].manifest.kind for planned in self.plan.tasks}
+        return Runner(self.model, kinds, self.plan.shares, fold_dirs)
 
     def jobs_on(self, planned: PlannedTask) -> list[Job]:
         source = self.tasks[planned.source.reference] if planned.source else None
@@ -95,6 +103,7 @@ def plan_evaluation(
     zero_shot: bool = False,
     source: Task | None = None,
     prompts: Prompts = (),
+    shares: Sequence[str] = (),
 ) -> Evaluation:
     if seeds < 1:
         raise HbenchError("--seeds must be at least 1.")
@@ -111,6 +120,7 @@ def plan_evaluation(
     planned = []
     for task, protocols, own_prompts in zip(tasks, chosen, wording, strict=True):
         specimen, target = model.specimen(task.manifest.kind), data[task.reference]
+        _require_unfitted(model, target)
         if own_prompts and specimen.has("classify"):
             raise HbenchError(
                 "The model classifies by the labels that it learns, and reads no prompt. Leave --prompt out."
@@ -136,8 +146,20 @@ def plan_evaluation(
         device=model.device,
         hbench=version("hbench"),
         tasks=planned,
+        shares=list(shares),
     )
     return Evaluation(plan, model, needed, data)
+
+
+def _require_unfitted(model: Model, data: TaskData) -> None:
+    manifest = data.key.manifest
+    if not model.is_trusted and Learnt(data.version).has_model(
+        partial(values_in, model.users_part(manifest.kind).inner)
+    ):
+        raise ModelError(
+            f"The model holds what `hbench fit` learnt from all of {manifest.name}, so it knows every test item. "
+            "Evaluate a model that was never fitted, or this one on another task."
+        )
 
 
 def _reference(task: Task, data: TaskData) -> TaskReference:
@@ -178,5 +200,6 @@ def command_for(plan: Plan, tracks: Sequence[str]) -> str | None:
     for name, value in plan.settings.items():
         plain = isinstance(value, str) and parse_setting(value) == value
         words += ["--set", f"{name}={value if plain else to_json(value, indent=-1)}"]
+    words += [word for name in plan.shares for word in ("--shares", name)]
     words += ["--seeds", str(plan.seeds)] if plan.seeds > 1 else []
     return shlex.join([*words, "--zero-shot"] if plan.zero_shot else words)

@@ -6,6 +6,7 @@ from msgspec import field
 from msgspec.structs import replace
 
 from hbench._util.documents import Document, Record
+from hbench._util.errors import some_of
 from hbench.core.data_version import DataVersion
 from hbench.core.results import Conditions, Mode, Result
 from hbench.kinds.scoring import upgraded
@@ -57,6 +58,8 @@ class Plan(Record, kw_only=True, frozen=True):
     tasks: list[PlannedTask]
     external: bool = False
     """Whether the predictions were made outside the evaluator."""
+    shares: list[str] = field(default_factory=list)
+    """Those that the user gave, beside any that the model states."""
 
     @property
     def references(self) -> list[TaskReference]:
@@ -75,11 +78,13 @@ class Provenance(Record, kw_only=True, frozen=True):
 class RunRecord(Document, kw_only=True, frozen=True):
     """run.json, written before any model runs. Its version covers the predictions too."""
 
-    format_version: int = 2
+    format_version: int = 3
     plan: Plan
     provenance: Provenance
 
     def upgraded(self) -> Self:
+        if self.format_version > 1:
+            return self
         zero_shot = "--zero-shot" in (self.provenance.command or "").split()
         return replace(self, plan=replace(self.plan, zero_shot=zero_shot))
 
@@ -91,21 +96,13 @@ class ModelFacts(Record, kw_only=True, frozen=True):
     """Summed over folds and seeds, wherever they ran."""
     note: str = ""
     parameters: int | None = None
+    shares: list[str] = field(default_factory=list)
+    """The paths and modules that its folds could share, on its user's word that they hold nothing learnt."""
 
-
-class Exposure(Record, kw_only=True, frozen=True, omit_defaults=True):
-    """The ways in which other folds may have reached one job. Many are harmless, as a cache of features is."""
-
-    memory: list[str] = field(default_factory=list)
-    """The shared places that training has changed."""
-    found: dict[str, str] = field(default_factory=dict)
-    """The files that it met and that a model wrote. Where jobs run at once, with their checksums."""
-    written: list[str] = field(default_factory=list)
-    first: bool = False
-    """Whether no job had run in its process before."""
-
-    def __bool__(self) -> bool:
-        return bool(self.memory or self.found)
+    @property
+    def sharing(self) -> str:
+        """The shares as a remark, if there are any."""
+        return f"Its folds share {some_of(self.shares)}, stated to hold nothing learnt." if self.shares else ""
 
 
 class JobRecord(Document, kw_only=True, frozen=True):
@@ -115,7 +112,8 @@ class JobRecord(Document, kw_only=True, frozen=True):
     transductive: bool
     predictions: dict[str, list[Any]]
     remarks: list[str] = field(default_factory=list)
-    exposure: Exposure = field(default_factory=Exposure)
+    written: list[str] = field(default_factory=list)
+    """The files that the model wrote."""
     files: dict[str, str] = field(default_factory=dict)
     """The state of each of the user's files that the model read, unless an earlier job has it."""
 
@@ -123,11 +121,11 @@ class JobRecord(Document, kw_only=True, frozen=True):
 class Scores(Document, kw_only=True, frozen=True):
     """results.json, which exists only once every fold has run."""
 
-    format_version: int = 2
+    format_version: int = 3
     facts: dict[str, ModelFacts] = field(name="efforts")
     """By task."""
     files: dict[str, str] = field(default_factory=dict)
     results: list[Result]
 
     def upgraded(self) -> Self:
-        return replace(self, results=list(map(upgraded, self.results)))
+        return replace(self, results=[upgraded(result, self.format_version) for result in self.results])

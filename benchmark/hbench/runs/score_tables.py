@@ -44,6 +44,7 @@ def _table(model: str, results: list[Result], facts: ModelFacts) -> Table:
     notes = {
         ABOVE_CHANCE: any(result.above_chance for result in results),
         f"Model: {facts.note}": facts.note,
+        facts.sharing: facts.sharing,
     }
     columns = ("Track", "Units", "Metric", "Score %", "95% interval", "Chance")
     title = f"{model} on {first.task} ({', '.join(those_that_hold(marks))})"

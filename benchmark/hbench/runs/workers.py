@@ -4,11 +4,10 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
 from importlib.util import find_spec
 from itertools import cycle, islice
 from shutil import which
@@ -22,8 +21,7 @@ from hbench.data.store import TaskData
 from hbench.models.model import Model
 from hbench.runs.jobs import Job
 from hbench.runs.records import JobRecord
-from hbench.runs.shipment import Shipment
-from hbench.runs.watch import Watch, start_of_work
+from hbench.runs.runner import RemoteRunner, Runner
 
 Finished = Iterator[tuple[Job, JobRecord]]
 CONNECT_SECONDS = 10
@@ -46,87 +44,52 @@ class Workers:
             raise HbenchError("Give --jobs for local processes or --cluster for Dask's workers, not both.")
 
 
-class Crew:
-    """The workers of one evaluation."""
+def run_jobs(workers: Workers, runner: Runner, jobs: Sequence[Job], data: Mapping[str, TaskData]) -> Finished:
+    """Each job with its record, as it finishes."""
+    if workers.cluster and jobs:
+        return _on_cluster(workers.cluster, runner.for_workers({}), jobs)
+    if (count := min(workers.jobs, len(jobs))) > 1:
+        return _in_processes(count, _gpus_to_share(runner.model), runner.for_workers(data), jobs)
+    return ((job, runner.run(job, data)) for job in jobs)
 
-    def __init__(self, workers: Workers, model: Model, data: Mapping[str, TaskData]) -> None:
-        self._workers, self._model, self._data = workers, model, data
-        self._kinds = frozenset(task.key.manifest.kind for task in data.values())
-        self._since = start_of_work()
-        self._watch = Watch(model, self._kinds, self._since, parallel=False)
-        self._unshippable: ModelError | None = None
-        self.is_serial = workers == Workers()
 
-    def run(self, jobs: Sequence[Job]) -> Finished:
-        """Each job with its record, as it finishes."""
-        if self._workers.cluster and jobs:
-            return self._on_cluster(self._workers.cluster, jobs)
-        if (count := min(self._workers.jobs, len(jobs))) > 1:
-            return self._in_processes(count, jobs)
-        if self._model.code_digest is None and any(job.planned.mode != "zero-shot" for job in jobs):
-            self._pack_before_training()
-        return ((job, self._watch.run(job, self._data)) for job in jobs)
+def _in_processes(count: int, gpus: list[str], runner: RemoteRunner, jobs: Sequence[Job]) -> Finished:
+    """A pool for each worker, since each has its own GPU in its environment."""
+    from loky import ProcessPoolExecutor, cpu_count
 
-    def run_alone(self, job: Job, times: int, found: Collection[str], written: Collection[str]) -> list[JobRecord]:
-        if not self._workers.cluster:
-            return self._shipment.work_alone(job, times, found, written)
-        with _client(self._workers.cluster) as client:
-            records: list[JobRecord] = client.submit(
-                self._shipment.work_alone, job, times, found, written, pure=False
-            ).result()
-        return records
+    threads = {name: os.environ.get(name, str(max(1, cpu_count() // count))) for name in THREAD_LIMITS}
+    places = [{"CUDA_VISIBLE_DEVICES": gpu} for gpu in gpus] or [{}]
+    pools = [
+        ProcessPoolExecutor(1, initializer=_start_worker, env=threads | place | KEEP_GROWN_WORKERS)
+        for place in islice(cycle(places), count)
+    ]
+    waiting = iter(jobs)
+    running = {pool.submit(runner.run, job): (pool, job) for pool, job in zip(pools, waiting, strict=False)}
+    try:
+        while running:
+            # Once Polars has hooked the signal, Ctrl-C no longer ends a wait that has no timeout.
+            done = wait(running, 0.2, FIRST_COMPLETED).done
+            for future in sorted(done, key=lambda future: future.exception() is not None):
+                pool, job = running.pop(future)
+                yield job, future.result()
+                if following := next(waiting, None):
+                    running[pool.submit(runner.run, following)] = (pool, following)
+    except BrokenExecutor:
+        raise ModelError(f"A worker's process died. {CRASH_ADVICE}") from None
+    finally:
+        for pool in pools:
+            pool.shutdown(kill_workers=True)
 
-    def clear(self) -> None:
-        self._watch.clear()
 
-    @cached_property
-    def _shipment(self) -> Shipment:
-        if self._unshippable:
-            raise self._unshippable
-        return Shipment.of(self._model, {} if self._workers.cluster else self._data, self._kinds, self._since)
+def _on_cluster(address: str, runner: RemoteRunner, jobs: Sequence[Job]) -> Finished:
+    with _client(address) as client:
+        from distributed import as_completed
 
-    def _pack_before_training(self) -> None:
-        """A live object cannot be loaded anew. That it cannot be packed matters only if a job must run alone."""
-        try:
-            _ = self._shipment
-        except ModelError as error:
-            self._unshippable = error
-
-    def _in_processes(self, count: int, jobs: Sequence[Job]) -> Finished:
-        """A pool for each worker, since each has its own GPU in its environment."""
-        from loky import ProcessPoolExecutor, cpu_count
-
-        threads = {name: os.environ.get(name, str(max(1, cpu_count() // count))) for name in THREAD_LIMITS}
-        places = [{"CUDA_VISIBLE_DEVICES": gpu} for gpu in _gpus_to_share(self._model)] or [{}]
-        pools = [
-            ProcessPoolExecutor(1, initializer=_start_worker, env=threads | place | KEEP_GROWN_WORKERS)
-            for place in islice(cycle(places), count)
-        ]
-        waiting, work = iter(jobs), self._shipment.work
-        running = {pool.submit(work, job): (pool, job) for pool, job in zip(pools, waiting, strict=False)}
-        try:
-            while running:
-                # Once Polars has hooked the signal, Ctrl-C no longer ends a wait that has no timeout.
-                for future in wait(running, 0.2, FIRST_COMPLETED).done:
-                    pool, job = running.pop(future)
-                    yield job, future.result()
-                    if following := next(waiting, None):
-                        running[pool.submit(work, following)] = (pool, following)
-        except BrokenExecutor:
-            raise ModelError(f"A worker's process died. {CRASH_ADVICE}") from None
-        finally:
-            for pool in pools:
-                pool.shutdown(kill_workers=True)
-
-    def _on_cluster(self, address: str, jobs: Sequence[Job]) -> Finished:
-        with _client(address) as client:
-            from distributed import as_completed
-
-            if not client.nthreads():
-                say(f"The scheduler at {address} has no workers yet, so this waits. Start one: dask worker {address}")
-            futures = {client.submit(self._shipment.work, job, pure=False): job for job in jobs}
-            for future in as_completed(futures, loop=client.loop):
-                yield futures[future], future.result()
+        if not client.nthreads():
+            say(f"The scheduler at {address} has no workers yet, so this waits. Start one: dask worker {address}")
+        futures = {client.submit(runner.run, job, pure=False): job for job in jobs}
+        for future in as_completed(futures, loop=client.loop):
+            yield futures[future], future.result()
 
 
 def _gpus_to_share(model: Model) -> list[str]:

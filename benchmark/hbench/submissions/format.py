@@ -65,7 +65,7 @@ class EntryRecord(Record, kw_only=True, frozen=True):
 class Index(Document, kw_only=True, frozen=True):
     """submission.json"""
 
-    format_version: int = 2
+    format_version: int = 3
     description: Description
     entries: Annotated[list[EntryRecord], Meta(min_length=1, max_length=100)]
 
@@ -73,11 +73,11 @@ class Index(Document, kw_only=True, frozen=True):
 class EntryScores(Document, kw_only=True, frozen=True):
     """An entry's file of scores."""
 
-    format_version: int = 2
+    format_version: int = 3
     results: Annotated[list[Result], Meta(min_length=1)]
 
     def upgraded(self) -> Self:
-        return replace(self, results=list(map(upgraded, self.results)))
+        return replace(self, results=[upgraded(result, self.format_version) for result in self.results])
 
 
 class Entry(EntryRecord, kw_only=True, frozen=True):

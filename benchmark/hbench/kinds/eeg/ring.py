@@ -19,7 +19,6 @@ from hbench._util.errors import HbenchError
 from hbench._util.files import atomic
 from hbench.core.task import MediaFile
 from hbench.data.store import TaskData
-from hbench.models.file_use import FileUse
 
 RING = "ring.npy"
 Trials = NDArray[np.float32]
@@ -84,8 +83,7 @@ class ScratchRing:
 
     def __init__(self, values: NDArray[Any]) -> None:
         self._type, self._shape = values.dtype, values.shape[1:]
-        # A record of its own, so that the file is not taken for the model's.
-        with FileUse().recording(), tempfile.TemporaryFile() as file:
+        with tempfile.TemporaryFile() as file:
             file.writelines([np.ascontiguousarray(values).data] * 2)
             file.flush()
             self._descriptor = os.dup(file.fileno())
