@@ -32,6 +32,8 @@ class UnitScores(Record, kw_only=True, frozen=True, tag="scores", omit_defaults=
     chance: dict[str, list[float]]
     weights: list[int] = field(default_factory=list)
     """Each unit's queries, where the score is a mean over queries and not over units."""
+    blind: dict[str, float] = field(default_factory=dict)
+    """By metric, what a trained model scores without its input, where that is better than any guess."""
 
 
 class UnitConfusions(Record, kw_only=True, frozen=True, tag="confusions", omit_defaults=True):
@@ -46,6 +48,8 @@ class UnitConfusions(Record, kw_only=True, frozen=True, tag="confusions", omit_d
     scores: dict[str, list[float | None]] = field(default_factory=dict)
     """Each metric of the probabilities, if there are any, for each unit. None where it is not defined."""
     chance: dict[str, float] = field(default_factory=dict)
+    blind: dict[str, float] = field(default_factory=dict)
+    """By metric, what a trained model scores without its input, where that is better than any guess."""
 
 
 PerUnit = UnitScores | UnitConfusions
@@ -60,6 +64,8 @@ class Conditions(Record, kw_only=True, frozen=True, omit_defaults=True):
     """How many of that task's items this one has too. They did not train."""
     prompts: dict[str, list[str]] = field(default_factory=dict)
     """By track, in place of the task's."""
+    earlier_folds: bool = False
+    """Whether it was stored in format 2, on folds that the track no longer has."""
 
 
 class Result(Record, kw_only=True, frozen=True):

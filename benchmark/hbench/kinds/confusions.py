@@ -18,8 +18,8 @@ from hbench.kinds.coverage import check_coverage
 from hbench.kinds.naming import NO_CLASS
 from hbench.kinds.probabilities import with_probability_scores
 from hbench.kinds.protocol import Protocol
-from hbench.metrics.classification import recalls
-from hbench.metrics.intervals import confusion_matrix
+from hbench.metrics.classification import CountMetric, recalls
+from hbench.metrics.intervals import confusion_matrix, jackknife, with_blind_scores
 from hbench.metrics.metric import Metric
 
 MOST_CLASSES_OF_A_MATRIX = 100
@@ -47,6 +47,13 @@ class ClassProtocol(Protocol):
     def expected(self, key: AnswerKey) -> pl.DataFrame:
         """With `truth` and the track's unit."""
 
+    def commonest_in_training(self, key: AnswerKey) -> pl.DataFrame | None:
+        """Each `fold` with its commonest class as `prediction`, where a fold trains on labels of the unit it tests.
+
+        That answer can beat every constant one, and then sets the chance level.
+        """
+        return None
+
     def blind_predictions(self, key: AnswerKey) -> pl.DataFrame:
         return self.expected(key).select("id", prediction=pl.lit(self.track.classes[0]))
 
@@ -56,6 +63,12 @@ class ClassProtocol(Protocol):
         track = self.as_answered(predictions)
         scored = with_truth(self.expected(key), track, predictions)
         units = count_confusions(scored, track, self.pooled)
+        if (commonest := self.commonest_in_training(key)) is not None:
+            blind = count_confusions(
+                self.expected(key).join(commonest, on="fold").with_columns(seed=0), track, self.pooled
+            )
+            counted = (metric.name for metric in metrics if isinstance(metric, CountMetric))
+            units = with_blind_scores(units, {name: jackknife(blind, name).value for name in counted})
         return with_probability_scores(units, self.track, scored, metrics), self.details(key, scored, units)
 
     def guesses(

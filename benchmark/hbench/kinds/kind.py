@@ -139,6 +139,10 @@ class Kind(ABC):
         """A result of format 1 whose scores are already today's, with today's details too."""
         return result
 
+    def of_format_2(self, result: Result) -> Result:
+        """What a result of format 2 means today, apart from the chance levels that follow from its `per_unit`."""
+        return result
+
     def reader(self) -> Reader[Any]:
         """Of a task.toml and a lab's files."""
         raise HbenchError(f"Tasks of the kind {self.name} cannot be made from a task.toml. Ship one as a package.")

@@ -10,7 +10,7 @@ from numpy.random import RandomState
 
 from hbench._util.errors import HbenchError
 from hbench.core.manifest import Manifest, Track
-from hbench.core.results import Mode, PerUnit, Result
+from hbench.core.results import Conditions, Mode, PerUnit, Result
 from hbench.core.task import AnswerKey
 from hbench.data.folds import fold_names
 from hbench.data.store import TaskData
@@ -69,6 +69,10 @@ class Protocol(ABC):
     def label(self) -> str:
         """The track's name on a page."""
         return self.track.name[:1].upper() + self.track.name[1:]
+
+    def under(self, conditions: Conditions) -> "Protocol":
+        """The protocol by which a result with these conditions was made."""
+        return self
 
     def folds(self, key: AnswerKey) -> list[str]:
         """The names of the track's folds."""

@@ -1,6 +1,7 @@
 """Scores from predictions and the answer key alone: no media, no model, no torch."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from hbench._util.errors import HbenchError, some_of, unknown_name
 from hbench._util.wording import counted
 from hbench.core.manifest import Track
+from hbench.core.registry import tasks
 from hbench.core.results import Conditions, Mode, PerUnit, Result, UnitConfusions
 from hbench.core.task import AnswerKey
 from hbench.kinds import find_kind
@@ -17,11 +19,21 @@ from hbench.kinds.kind import Kind
 from hbench.kinds.naming import NO_CLASS
 from hbench.metrics.catalog import find_metric
 from hbench.metrics.classification import CountMetric
-from hbench.metrics.intervals import FEWEST_UNITS, ROUNDING, confusion_matrix, estimate, jackknife
+from hbench.metrics.intervals import (
+    FEWEST_UNITS,
+    ROUNDING,
+    chance_level,
+    confusion_matrix,
+    estimate,
+    guessing_level,
+    jackknife,
+    with_blind_scores,
+)
 from hbench.metrics.metric import Metric
 from hbench.metrics.roc import ProbabilityMetric
 
 ONE_ANSWER_SHARE = 0.95
+EARLIER_FOLDS = "It was made on folds that could flatter a score, and that the track no longer has. Evaluate it again."
 
 
 def score_predictions(
@@ -47,8 +59,8 @@ def score_predictions(
     if unknown := sorted(by_track.keys() - tracks.keys()):
         raise unknown_name(f"{manifest.name} track", unknown[0], tracks)
     results = []
-    for name, protocol in ((name, protocol) for name, protocol in tracks.items() if name in by_track):
-        rows = by_track[name]
+    for name in (name for name in tracks if name in by_track):
+        rows, protocol = by_track[name], tracks[name].under(conditions)
         if rows["seed"].n_unique() != seeds:
             raise HbenchError(f"The track {name!r} is missing some of the {seeds} seeds. Give it every seed.")
         units, details = protocol.statistics(key, rows, wanted)
@@ -64,7 +76,7 @@ def score_predictions(
             kind=kind.name,
             track=name,
             mode=mode,
-            conditions=conditions,
+            conditions=replace(conditions, earlier_folds=protocol is not tracks[name]),
             transductive=transductive,
             synthetic=manifest.synthetic,
             seeds=seeds,
@@ -88,7 +100,7 @@ def with_metrics(
     if {metric.name for metric in _metrics(find_kind(first.kind), names)} & set(names) <= first.metrics.keys():
         return results
     return score_predictions(
-        *record(), first.mode, first.transductive, first.media_digest, [*first.metrics, *names], first.conditions
+        *record(), first.mode, first.transductive, first.media_digest, [*first.metrics, *names], conditions_of(results)
     )
 
 
@@ -102,18 +114,51 @@ def score_blind(key: AnswerKey) -> list[Result]:
 
 
 def upgraded(result: Result, version: int) -> Result:
-    return _of_format_1(result) if version == 1 else result
+    """A result of an earlier format, with today's intervals and chance levels for its stored values."""
+    with _unless_damaged(result):
+        kind = find_kind(result.kind)
+        if version == 1:
+            metrics = {
+                name: replace(estimate(result.per_unit, name), value=old.value) for name, old in result.metrics.items()
+            }
+            result = kind.upgraded(judged(replace(result, metrics=metrics)))
+        today = kind.of_format_2(result)
+        if today.conditions.earlier_folds and today.notes:
+            today = replace(today, notes=[*today.notes, EARLIER_FOLDS])
+        return with_blind(replace(today, per_unit=result.per_unit), today.per_unit.blind)
 
 
-def _of_format_1(result: Result) -> Result:
-    """A result of format 1, with today's intervals and chance levels for its stored values."""
+def with_tasks_chance(result: Result) -> Result:
+    """A stored result may predate a chance level, which the manifest of a declared task has."""
+    task = tasks().get(result.task)
+    if not (task and task.manifest.key_digest == result.digest):
+        return result
+    levels = task.manifest.chance.get(result.track, {})
+    with _unless_damaged(result):
+        known = with_blind_scores(result.per_unit, {name: levels[name] for name in result.metrics if name in levels})
+        return with_blind(result, known.blind | result.per_unit.blind)
+
+
+def with_blind(result: Result, blind: dict[str, float]) -> Result:
+    """With these scores of a model that does not look at its input, and the chance levels that follow."""
+    if blind == result.per_unit.blind:
+        return result
+    units = replace(result.per_unit, blind=blind)
+    metrics = {name: replace(old, chance=round(chance_level(units, name), 12)) for name, old in result.metrics.items()}
+    return judged(replace(result, per_unit=units, metrics=metrics))
+
+
+@contextmanager
+def _unless_damaged(result: Result) -> Iterator[None]:
     try:
-        metrics = {
-            name: replace(estimate(result.per_unit, name), value=old.value) for name, old in result.metrics.items()
-        }
-        return find_kind(result.kind).upgraded(judged(replace(result, metrics=metrics)))
+        yield
     except (LookupError, ValueError, ArithmeticError, StopIteration):
         raise HbenchError(f"The statistics of {result.task} were edited, or are damaged. Make them again.") from None
+
+
+def conditions_of(results: Sequence[Result]) -> Conditions:
+    """Those of one run on one task, from which its results are made again."""
+    return replace(results[0].conditions, earlier_folds=any(result.conditions.earlier_folds for result in results))
 
 
 def restricted(result: Result, metrics: Collection[str]) -> Result:
@@ -121,6 +166,7 @@ def restricted(result: Result, metrics: Collection[str]) -> Result:
     units, kept = result.per_unit, [name for name in result.metrics if name in metrics] or list(result.metrics)
     stored = [name for name in kept if name in units.scores]
     units = replace(units, scores={m: units.scores[m] for m in stored}, chance={m: units.chance[m] for m in stored})
+    units = replace(units, blind={name: score for name, score in units.blind.items() if name in kept})
     return judged(replace(result, metrics={name: result.metrics[name] for name in kept}, per_unit=units))
 
 
@@ -141,9 +187,9 @@ def judged(result: Result) -> Result:
 
 
 def _blind_scores(result: Result) -> Iterator[float]:
-    """Chance is the score of the best guess. Answers that are drawn evenly can do worse, and show no fault."""
+    """Chance is the best of these. The others show no fault either."""
     units, metric = result.per_unit, find_metric(result.ranking_metric)
-    yield result.metrics[metric.name].chance
+    yield guessing_level(units, metric.name)
     if isinstance(units, UnitConfusions) and isinstance(metric, CountMetric):
         counts = confusion_matrix(units)
         yield float(metric.score(np.broadcast_to(counts.mean(axis=1, keepdims=True), counts.shape)))
@@ -159,6 +205,8 @@ def _notes(result: Result) -> Iterator[str]:
         )
     if prompts := result.conditions.prompts.get(result.track):
         yield f"Never ranked, because the prompts are not the task's: {some_of(map(repr, prompts))}."
+    if result.conditions.earlier_folds:
+        yield EARLIER_FOLDS
     if score.low is None:
         yield (
             f"Too few independent units for an interval or any test. That takes {FEWEST_UNITS} subjects or groups, "

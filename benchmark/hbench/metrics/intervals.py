@@ -4,11 +4,12 @@ The jackknife draws no random numbers, so anyone recomputes the same interval, a
 between two models, so one mechanism gives both intervals and paired tests.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
@@ -17,6 +18,7 @@ from hbench.metrics.catalog import find_metric
 from hbench.metrics.classification import CountMetric, Counts, margins
 from hbench.metrics.metric import Array, Metric
 
+Units = TypeVar("Units", bound=PerUnit)
 CONFIDENCE = 0.95
 ROUNDING = 1e-9
 """Scores that differ by less than this count as equal."""
@@ -97,6 +99,18 @@ def unit_values(units: PerUnit, metric: str) -> Array:
 
 
 def chance_level(units: PerUnit, metric: str) -> float:
+    """The best that a model can score without looking at its input."""
+    return units.blind[metric] if metric in units.blind else guessing_level(units, metric)
+
+
+def with_blind_scores(units: Units, scores: Mapping[str, float]) -> Units:
+    """With those that beat guessing, to the six digits that a manifest has."""
+    leads = {name: find_metric(name).advantage(score - guessing_level(units, name)) for name, score in scores.items()}
+    return replace(units, blind={name: round(scores[name], 6) for name, lead in leads.items() if lead > 1e-6})
+
+
+def guessing_level(units: PerUnit, metric: str) -> float:
+    """Of a random ranking, or of the best way to guess that is the same in every fold."""
     if isinstance(units, UnitScores):
         return float(np.average(units.chance[metric], weights=units.weights or None))
     if metric in units.chance:

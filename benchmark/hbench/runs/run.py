@@ -19,7 +19,7 @@ from hbench.data.store import load_key
 from hbench.formats.predictions import read_predictions
 from hbench.formats.rendering import Table
 from hbench.kinds import find_kind
-from hbench.kinds.scoring import with_metrics
+from hbench.kinds.scoring import with_metrics, with_tasks_chance
 from hbench.runs.folder import RunFolder
 from hbench.runs.naming import plan_texts, with_settings
 from hbench.runs.records import ModelFacts, Plan, PlannedTask, Provenance, RunRecord, Scores
@@ -160,4 +160,4 @@ def load_run(path: str | PathLike[str]) -> Run:
             f"{shlex.quote(str(folder.path))}"
         )
     scores = read_document(folder.scores, Scores)
-    return Run(folder.path, record.plan, record.provenance, scores.facts, scores.results)
+    return Run(folder.path, record.plan, record.provenance, scores.facts, list(map(with_tasks_chance, scores.results)))

@@ -47,6 +47,7 @@ def _numbers(entry: Entry) -> Iterator[Bounded]:
     yield "the length of the time of the start", len(provenance.started), MAX_NAME
     for name, part in (
         ("settings", entry.settings),
+        ("shares", facts.shares),
         ("versions", provenance.versions),
         ("hardware", provenance.hardware),
     ):
@@ -74,6 +75,8 @@ def _of_result(result: Result) -> Iterator[Bounded]:
     yield "the length of the details", len(to_json(result.details, indent=-1)), MAX_DETAILS
     for name, estimate in result.metrics.items():
         yield from (("a score", _as_share(number, name), 1) for number in astuple(estimate) if number is not None)
+    names += units.blind
+    yield from (("a chance level", _as_share(level, name), 1) for name, level in units.blind.items())
     if isinstance(units, UnitScores):
         names += [*units.groups, *units.scores, *units.chance]
         for name, scores in (*units.scores.items(), *units.chance.items()):

@@ -3,10 +3,11 @@
 from collections import Counter
 from pathlib import Path
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from hbench._util.documents import read_document
 from hbench._util.errors import HbenchError
+from hbench.kinds.scoring import with_tasks_chance
 from hbench.submissions.bounds import check_bounds
 from hbench.submissions.format import INDEX, SCORES, Entry, EntryRecord, EntryScores, Index, Submission
 from hbench.submissions.layout import belongs_in, check_files, check_name, folder_name, submission_folders
@@ -53,4 +54,4 @@ def _entry(folder: Path, record: EntryRecord) -> Entry:
         check_bounds(entry)
     except HbenchError as error:
         raise HbenchError(f"{folder.name}: {error}") from None
-    return entry
+    return replace(entry, results=list(map(with_tasks_chance, results)))

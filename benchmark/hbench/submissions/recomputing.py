@@ -16,7 +16,7 @@ from hbench.core.task import AnswerKey, Task
 from hbench.data.store import load_key
 from hbench.formats.predictions import read_predictions
 from hbench.kinds import find_kind
-from hbench.kinds.scoring import restricted, score_predictions
+from hbench.kinds.scoring import conditions_of, restricted, score_predictions, with_blind
 from hbench.metrics.intervals import ROUNDING
 from hbench.submissions import layout
 
@@ -78,7 +78,7 @@ class Recomputer:
         if key.digest != first.digest:
             raise UnavailableError(f"{task.name} is not pinned, and its files here are not those of the run.")
         results = score_predictions(
-            key, predictions, first.mode, first.transductive, first.media_digest, (), first.conditions
+            key, predictions, first.mode, first.transductive, first.media_digest, (), conditions_of(claimed)
         )
         if confirm:
             tracks = find_kind(first.kind).tracks(key.manifest)
@@ -108,13 +108,14 @@ def _check_shape(predictions: pl.DataFrame, kind: str) -> None:
 
 
 def check_equal(claimed: Sequence[Result], recomputed: Sequence[Result]) -> None:
-    """Whatever is stored must be right. A metric or a detail that it lacks may be newer than it is."""
+    """Whatever is stored must be right. A metric, a detail or a blind score that it lacks may be newer than it is."""
     claims = {result.track: result for result in claimed}
 
     def as_claimed(result: Result) -> Result:
         claim = claims.get(result.track, result)
         details = {name: detail for name, detail in result.details.items() if name in claim.details}
         alike = None if claim.seeds_alike is None else result.seeds_alike
+        result = result if claim.per_unit.blind else with_blind(result, {})
         return replace(restricted(result, claim.metrics), details=details, seeds_alike=alike)
 
     def stored(results: Iterable[Result]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from hbench.core.manifest import Manifest
 from hbench.core.results import Estimate, Mode, Result
 from hbench.kinds import find_kind
 from hbench.kinds.protocol import Protocol
+from hbench.kinds.scoring import EARLIER_FOLDS
 from hbench.metrics.catalog import find_metric
 from hbench.metrics.intervals import jackknife
 from hbench.metrics.paired import PairedTests
@@ -133,6 +134,7 @@ def _why_unranked(result: Result, manifest: Manifest, protocol: Protocol) -> str
         "A reference line: the model saw class labels, where the task gives only descriptions.": result.mode
         == "supervised",
         "Its prompts are not the task's.": result.conditions.prompts,
+        EARLIER_FOLDS: result.conditions.earlier_folds,
         protocol.unranked: protocol.unranked,
         f"Its predictions hold too little for {ranking_metric}, which ranks. Evaluate it again.": result.ranking_metric
         != ranking_metric,

@@ -89,6 +89,9 @@ class Calibrated(CrossSubject):
         fit([model], [training])
         return model
 
+    def commonest_in_training(self, key: AnswerKey) -> pl.DataFrame:
+        return self._control(key.table).select("prediction", fold="subject")
+
     def details(self, key: AnswerKey, scored: pl.DataFrame, units: UnitConfusions) -> EegDetails:
         control = count_confusions(self.expected(key).join(self._control(key.table), on="subject"), self.track, False)
         estimates = {metric: estimate(control, metric) for metric in ("balanced_accuracy", "accuracy", "macro_f1")}

@@ -25,10 +25,11 @@ from hbench.kinds.eeg.flat import Flattened, takes_only_tables
 from hbench.kinds.eeg.missing import unfit_for_gaps
 from hbench.kinds.eeg.protocol import CrossSubject, EegDetails
 from hbench.kinds.eeg.ring import RING, write_ring
-from hbench.kinds.eeg.within_subject import WithinSubject
+from hbench.kinds.eeg.within_subject import WITHIN, WithinSubject
 from hbench.kinds.kind import Kind
 from hbench.kinds.reading.dataset import Reader
 from hbench.metrics.classification import ACCURACY, BALANCED_ACCURACY, MACRO_F1
+from hbench.metrics.intervals import with_blind_scores
 from hbench.metrics.roc import ROC_AUC
 from hbench.models.guard import Guarded
 
@@ -102,6 +103,13 @@ class Eeg(Kind):
             name: replace(old, chance=result.metrics[name].chance, **no_interval) for name, old in control.items()
         }
         return replace(result, details=result.details | {"control": to_builtins(control)})
+
+    def of_format_2(self, result: Result) -> Result:
+        if result.track.endswith(f"-{WITHIN}"):
+            return replace(result, conditions=replace(result.conditions, earlier_folds=True))
+        control = result.details_as(EegDetails).get("control", {})
+        scores = {name: score.value for name, score in control.items() if name in result.metrics}
+        return replace(result, per_unit=with_blind_scores(result.per_unit, scores))
 
     def reader(self) -> Reader[Any]:
         from hbench.kinds.eeg.own import reader, spec

@@ -1,6 +1,10 @@
-"""A model trains on a subject's own trials, and is tested on an unbroken stretch of that subject's time."""
+"""A model trains on a subject's own trials, and is tested on an unbroken stretch of that subject's time.
 
-from collections.abc import Iterable
+Neighbouring trials of one label may be windows of one trial, or share a slow drift. Such a run of trials is one piece
+of evidence, so no fold cuts it.
+"""
+
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,7 +16,7 @@ from numpy.typing import NDArray
 from hbench._util.errors import some_of
 from hbench._util.progress import say
 from hbench.core.manifest import Manifest
-from hbench.core.results import Mode
+from hbench.core.results import Conditions, Mode
 from hbench.core.task import AnswerKey
 from hbench.kinds.eeg.calibrated import TrialOrder
 from hbench.kinds.eeg.protocol import CrossSubject
@@ -23,12 +27,18 @@ WITHIN = "within-subject"
 STRETCHES = 5
 FEWEST_OF_A_CLASS = 2
 """In a training set. One trial has no variance."""
-RULE = f"{FEWEST_OF_A_CLASS} trials of every class to train on in each of its {STRETCHES} folds, and classes that recur"
+RULE = f"{FEWEST_OF_A_CLASS} trials of every class to train on in each of its folds, and classes that recur"
+STATE_ORDER = (
+    "If each subject's rows are in the order of their recording, add this at the top of task.toml:\n"
+    'order = "rows"\nOtherwise name the columns of numbers that give that order, as in order = ["session", "trial"].'
+)
 
 
 class Timing(TrialOrder):
     overlap: int = 0
     """The most later trials with which one trial shares samples."""
+    is_unordered: bool = False
+    """Whether the task's table has not stated its order in time."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +62,16 @@ class WithinSubject(CrossSubject):
     def label(self) -> str:
         return f"{self.tested_on.upper()} within subjects"
 
+    def under(self, conditions: Conditions) -> "WithinSubject":
+        return (
+            EqualStretches(self.track, self.trained_on, self.tested_on, self.gap) if conditions.earlier_folds else self
+        )
+
     def misfit(self, model: Guarded, mode: Mode, key: AnswerKey) -> str | None:
-        lacking, subjects = self._lacking(key.table), key.table["subject"].n_unique()
-        named = some_of(f"{subject} ({reason})" for subject, reason in lacking.items())
+        if key.manifest.choices_as(Timing).is_unordered:
+            return f"{self.track.name} needs the trials' order in time, which a table must state. {STATE_ORDER}"
+        lacking = {name: why for name, labels in self._labels(key.table) if (why := self._lacks(labels))}
+        named, subjects = some_of(f"{name} ({why})" for name, why in lacking.items()), key.table["subject"].n_unique()
         if len(lacking) == subjects:
             return (
                 f"{self.track.name} needs a subject with {RULE}, and {key.manifest.name} has none: {named}. Classes "
@@ -65,40 +82,76 @@ class WithinSubject(CrossSubject):
         return None
 
     def tested(self, trials: pl.DataFrame) -> pl.DataFrame:
-        stretch = (pl.col("position").rank("ordinal") - 1) * STRETCHES // pl.len()
-        scored = trials.filter(~pl.col("subject").is_in(list(self._lacking(trials))))
-        return scored.with_columns(fold=pl.format("{}/{}", "subject", stretch.over("subject") + 1))
+        folds = [
+            None if lacks else f"{subject}/{stretch + 1}"
+            for subject, labels in self._labels(trials)
+            for lacks in [self._lacks(labels)]
+            for stretch in self._stretches(labels).tolist()
+        ]
+        return (
+            trials.sort("subject", "position").with_columns(fold=pl.Series(folds, dtype=pl.String)).drop_nulls("fold")
+        )
 
     def training_set(self, subjects: Subjects, fold: str) -> Training:
         subject, _, number = fold.rpartition("/")
         own = subjects.rows(subject)
-        stretches = _stretches(own.stop - own.start)
-        trains = self._trains(stretches, int(number) - 1)
+        labels = subjects.labels[self.trained_on][own]
+        trains = self._trains(self._stretches(labels), int(number) - 1)
         training = subjects.training_on(own.start + np.flatnonzero(trains), self.trained_on)
         # What a model holds out to choose its settings: half stretches, since four groups are too few for five folds.
-        training["groups"] = _stretches(len(stretches), 2 * STRETCHES)[trains]
+        training["groups"] = self._stretches(labels, parts=2)[trains]
         return training
+
+    def commonest_in_training(self, key: AnswerKey) -> pl.DataFrame:
+        answers = [
+            (f"{subject}/{tested + 1}", self.track.classes[counts.argmax()])
+            for subject, labels in self._labels(key.table)
+            for tested, counts in enumerate(self._training_counts(labels))
+        ]
+        return pl.DataFrame(answers, ["fold", "prediction"], orient="row")
+
+    def _labels(self, trials: pl.DataFrame) -> Iterator[tuple[str, Integers]]:
+        codes = pl.col(self.trained_on).cast(pl.Enum(self.track.classes)).to_physical().sort_by("position")
+        for subject, labels in trials.group_by("subject").agg(codes).sort("subject").iter_rows():
+            yield subject, np.array(labels)
+
+    def _stretches(self, labels: Integers, parts: int = 1) -> Integers:
+        """Of each trial. They hold equally many runs, and are fewer if a class has too few runs to be in each."""
+        starts = np.diff(labels, prepend=-1) != 0
+        count = int(np.clip(np.bincount(labels[starts]).min(), 2, STRETCHES)) * parts
+        return np.asarray((starts.cumsum() - 1) * count // starts.sum())
 
     def _trains(self, stretches: Integers, tested: int) -> NDArray[np.bool_]:
         start, stop = stretches.searchsorted([tested, tested + 1])
         places = np.arange(len(stretches))
         return np.asarray((places < start - self.gap) | (places >= stop + self.gap))
 
-    def _lacking(self, trials: pl.DataFrame) -> dict[str, str]:
-        """Why each subject that cannot be scored cannot. It follows from the key, so it holds for every model."""
-        classes, lacking = self.track.classes, {}
-        codes = pl.col(self.trained_on).cast(pl.Enum(classes)).to_physical().sort_by("position")
-        for subject, own in trials.group_by("subject").agg(codes).sort("subject").iter_rows():
-            labels, stretches = np.array(own), _stretches(len(own))
-            trained = (labels[self._trains(stretches, tested)] for tested in range(STRETCHES))
-            fewest = np.min([np.bincount(some, minlength=len(classes)) for some in trained], axis=0)
-            if fewest.min() < FEWEST_OF_A_CLASS:
-                lacking[subject] = f"a fold would train on {fewest.min()} of {classes[fewest.argmin()]!r}"
-            elif np.count_nonzero(np.diff(labels)) < len(classes):
-                # A model could then tell the classes by the drift of the electrodes.
-                lacking[subject] = "each class is one block of its time"
-        return lacking
+    def _training_counts(self, labels: Integers) -> Integers:
+        """Folds x classes."""
+        stretches = self._stretches(labels)
+        trained = (labels[self._trains(stretches, tested)] for tested in range(stretches[-1] + 1))
+        return np.array([np.bincount(some, minlength=len(self.track.classes)) for some in trained])
+
+    def _lacks(self, labels: Integers) -> str | None:
+        """Why a subject cannot be scored. It follows from the key, so it holds for every model."""
+        classes, fewest = self.track.classes, self._training_counts(labels).min(axis=0)
+        runs = np.bincount(labels[np.diff(labels, prepend=-1) != 0], minlength=len(classes))
+        if (single := self._single_run(runs)) is not None:
+            return f"{classes[single]!r} is one block of its time"
+        if fewest.min() < FEWEST_OF_A_CLASS:
+            return f"a fold would train on {fewest.min()} of {classes[fewest.argmin()]!r}"
+        return None
+
+    def _single_run(self, runs: Integers) -> int | None:
+        return int(runs.argmin()) if runs.min() == 1 else None
 
 
-def _stretches(trials: int, count: int = STRETCHES) -> Integers:
-    return np.arange(trials, dtype=np.int64) * count // trials
+@dataclass(frozen=True)
+class EqualStretches(WithinSubject):
+    """The folds of results in format 2, which could cut a run. Those results are still recomputed."""
+
+    def _stretches(self, labels: Integers, parts: int = 1) -> Integers:
+        return np.arange(len(labels)) * STRETCHES * parts // len(labels)
+
+    def _single_run(self, runs: Integers) -> int | None:
+        return 0 if (runs == 1).all() else None

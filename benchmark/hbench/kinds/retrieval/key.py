@@ -32,6 +32,19 @@ def tested_captions(key: pl.DataFrame, folds: list[str]) -> pl.DataFrame:
     return key.select("id", "signal", "group", "category", caption="document", fold=tested_in).drop_nulls("fold")
 
 
+def caption_counts(key: pl.DataFrame, folds: list[str]) -> pl.DataFrame:
+    """For each `fold` and `document`, the `count` of signals that a model is trained or validated on with it.
+
+    Where a fold only tests, a model may know beforehand which captions are common, so its own signals count.
+    """
+
+    def counted(fold: str) -> pl.DataFrame:
+        seen = key.filter(pl.col(fold).is_in(["train", "validation"]))
+        return (seen if len(seen) else key).group_by("document").agg(count=pl.n_unique("signal"), fold=pl.lit(fold))
+
+    return pl.concat(map(counted, folds))
+
+
 def texts_of(key: pl.DataFrame, documents: pl.Series) -> pl.Series:
     """One spelling for each document, whichever fold or track asks."""
     texts = key.group_by("document").agg(pl.col("text").min())

@@ -13,9 +13,10 @@ from hbench.core.results import Mode, Result, UnitScores
 from hbench.core.task import AnswerKey
 from hbench.kinds.protocol import Assignment, Outcome, Protocol
 from hbench.kinds.retrieval.judge import confirm_with_ranx, ranx_inputs
-from hbench.kinds.retrieval.key import ALL, tested_captions
+from hbench.kinds.retrieval.key import ALL, caption_counts, tested_captions
 from hbench.kinds.retrieval.scoring import Judgements
 from hbench.metrics.by_ranx import Scored
+from hbench.metrics.intervals import with_blind_scores
 from hbench.metrics.metric import Metric
 from hbench.metrics.ranking import Ranks
 from hbench.models.guard import Guarded
@@ -73,7 +74,13 @@ class RetrievalProtocol(Protocol):
         self, key: AnswerKey, predictions: pl.DataFrame, metrics: Sequence[Metric[Any]]
     ) -> tuple[UnitScores, Mapping[str, object]]:
         judgements = self.judgements(key)
-        return judgements.unit_scores(predictions, metrics), judgements.details()
+        units = judgements.unit_scores(predictions, metrics)
+        if not self.texts_ask:
+            scored = [metric for metric in metrics if metric.name in units.scores]
+            units = with_blind_scores(
+                units, judgements.scores_by_count(caption_counts(key.table, self.folds(key)), scored)
+            )
+        return units, judgements.details()
 
     def guesses(self, key: AnswerKey, metric: Metric[Any], random: RandomState, count: int) -> list[UnitScores]:
         judgements = self.judgements(key)

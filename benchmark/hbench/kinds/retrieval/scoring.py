@@ -12,6 +12,8 @@ from hbench.kinds.coverage import check_coverage
 from hbench.metrics.metric import Array, Metric
 from hbench.metrics.ranking import CUTOFF, RankMetric, Ranks
 
+TIE_ORDERS = 16
+
 
 class GalleryDetails(TypedDict):
     smallest_gallery: int
@@ -59,10 +61,29 @@ class Judgements:
         return UnitScores(
             names=self._signals["signal"].to_list(),
             groups=self._signals["group"].to_list(),
-            scores={m.name: self.by_signal(np.mean([m.score(ranks) for ranks in seeds], axis=0)) for m in scored},
+            scores={m.name: self._mean_scores(seeds, m) for m in scored},
             chance={m.name: self.by_signal(m.chance(seeds[0])) for m in scored},
             weights=self.weights,
         )
+
+    def scores_by_count(self, counts: pl.DataFrame, metrics: Sequence[Metric[Ranks]]) -> dict[str, float]:
+        """Of ranking every gallery by the `count` of each `fold` and `document`. Ties fall in seeded random orders."""
+        documents = self.pairs.select("fold", "pool", "document").unique(["pool", "document"]).sort("pool", "document")
+        documents = documents.join(counts, ["fold", "document"], "left", maintain_order="left").fill_null(0)
+        if not documents.select((pl.col("count").n_unique().over("pool") > 1).any()).item():
+            return {}
+        pairs = self.pairs.select("query", "pool", "document").join(self.queries.select("query", "index"), "query")
+        query, document = pairs.join(documents.with_row_index("row"), ["pool", "document"])["index", "row"].to_numpy().T
+        pool, count = documents.select(pl.col("pool").rle_id(), "count").to_numpy().astype(np.int64).T
+        random, draws = np.random.RandomState(0), []
+        for _ in range(TIE_ORDERS):
+            places = np.lexsort((random.permutation(len(pool)), -count, pool)).argsort() - pool.searchsorted(pool)
+            order = np.lexsort((places[document], query))
+            draws.append(Ranks(query[order].astype(np.int64), places[document][order] + 1, *self.sizes))
+        return {m.name: float(np.average(self._mean_scores(draws, m), weights=self.weights or None)) for m in metrics}
+
+    def _mean_scores(self, seeds: Sequence[Ranks], metric: Metric[Ranks]) -> list[float]:
+        return self.by_signal(np.mean([metric.score(ranks) for ranks in seeds], axis=0))
 
     def blind_rankings(self) -> pl.DataFrame:
         """Each gallery in the order of its names."""
