@@ -108,6 +108,7 @@ if TYPE_CHECKING:
     from hbench.own.loading import find_task as find_task
     from hbench.reports.finished import finished_task as finished_task
     from hbench.runs.evaluation import has_finished as has_finished
+    from hbench.runs.naming import setting_texts as setting_texts
     from hbench.runs.score_tables import task_remarks as task_remarks
     from hbench.runs.workers import Workers as Workers
     from hbench.submissions.format import Entry as Entry, Submission as Submission

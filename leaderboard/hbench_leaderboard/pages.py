@@ -6,7 +6,18 @@ from pathlib import Path
 
 from jinja2 import Environment
 
-from hbench.sdk import all_kinds, counted, duration, find_metric, percent, plural, templates, to_json, with_progress
+from hbench.sdk import (
+    all_kinds,
+    counted,
+    duration,
+    find_metric,
+    percent,
+    plural,
+    setting_texts,
+    templates,
+    to_json,
+    with_progress,
+)
 from hbench_leaderboard import charts, wording
 from hbench_leaderboard.boards import axis_of
 from hbench_leaderboard.comparison import rival_of
@@ -43,7 +54,7 @@ def _environment(site: Site, links: Links) -> Environment:
     )
     drawings = (charts.confusions, charts.cost_chart, charts.subject_chart, axis_of)
     helpers = (site.track_name, site.caveats, counted, find_metric, percent, plural, marks_among, remarks_on)
-    formats = (to_json, csv_header, csv_lines)
+    formats = (to_json, setting_texts, csv_header, csv_lines)
     environment.filters |= {function.__name__: function for function in (*words, *drawings, *helpers, *formats)}
     environment.globals |= {
         "site": site,

@@ -11,8 +11,9 @@ from hbench.core.task import AnswerKey, Task
 from hbench.data.store import load_key
 from hbench.formats.rendering import Table
 from hbench.kinds import find_kind, load_task_data
-from hbench.kinds.findings import NOT_CHECKED
+from hbench.kinds.findings import NOT_CHECKED, SUSPICIOUS
 from hbench.kinds.scoring import score_blind
+from hbench.own.loading import REFUSED
 
 SHORTCUT = 0.1
 """How far above chance a score made without the media must be, to keep an audit from clearing a task."""
@@ -54,6 +55,8 @@ class Audit(Document, kw_only=True, frozen=True):
         ]
 
     def verdict(self) -> str:
+        if REFUSED in self.unsettled:
+            return f"The task cannot be evaluated until you have dealt with the lines marked {REFUSED}."
         if self.leaks:
             return "See the lines marked LEAK."
         if self.unsettled:
@@ -80,7 +83,9 @@ def audit_task(task: Task, source: Path | None = None) -> Audit:
         by_content = list(kind.audit_media(frozen))
     own = list(task.auditor(key)) if task.auditor else []
     findings, chance = [*kind.audit_key(key), *by_content, *own], chance_levels(key)
-    unsettled = (f.topic for f in findings if f in own or f.topic == NOT_CHECKED or _is_shortcut(f, chance))
+    unsettled = (
+        f.topic for f in findings if f in own or f.topic in (NOT_CHECKED, SUSPICIOUS) or _is_shortcut(f, chance)
+    )
     return Audit(
         task=task.name,
         version=task.manifest.version,

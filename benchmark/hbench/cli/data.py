@@ -7,7 +7,7 @@ import typer
 
 from hbench.cli import options
 from hbench.formats.rendering import Format
-from hbench.own.loading import find_task
+from hbench.own.loading import find_task, find_task_to_audit
 
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True, help="Prepare, audit, freeze, export or publish a task's data.")
@@ -38,7 +38,7 @@ def audit(
     from hbench.authoring.audit import audit_task
 
     with options.quiet_stdout():
-        report = audit_task(find_task(task), source)
+        report = audit_task(find_task_to_audit(task), source)
     if as_json:
         print(to_json(report))
     else:

@@ -1,6 +1,5 @@
 """hbench submit, verify and compare. The commands of `exchange` and `hub` join them here."""
 
-import dataclasses
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -135,10 +134,8 @@ def compare(
 ) -> None:
     """Paired tests between models, and the ranks that follow."""
     from hbench import comparison
-    from hbench.submissions.privacy import prose_without_folders
 
     compared = comparison.compare(*runs, tasks=task or (), tracks=track or (), metric=metric)
-    compared = dataclasses.replace(compared, notes=[prose_without_folders(note) for note in compared.notes])
     if json:
         differences = [vars(difference) | {"better": difference.better} for difference in compared.differences]
         print(

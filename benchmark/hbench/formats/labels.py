@@ -40,7 +40,7 @@ def wrapped(text: str, cells: int) -> str:
 
 
 def without_folders(names: Sequence[str]) -> list[str]:
-    """Names that are absolute paths keep only as many of their last parts as tell them apart."""
+    """Of files' names. Those that are absolute paths keep only as many of their last parts as tell them apart."""
     paths = {
         name: path.parts[1:] for name in names if re.search(r"[\\/]", name) if (path := PureWindowsPath(name)).root
     }

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from rich.cells import cell_len
 
 from hbench._util.errors import UnavailableError
-from hbench.formats.labels import shortened, without_folders, wrapped
+from hbench.formats.labels import shortened, wrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -181,7 +181,7 @@ def height_of_rows(names: Sequence[str], least: float) -> float:
 
 def labels_of(names: Sequence[str]) -> list[str]:
     """On a few short lines. No two are alike."""
-    return [_printable(label, LINE_CELLS) for label in shortened(without_folders(names), 2 * LINE_CELLS)]
+    return [_printable(label, LINE_CELLS) for label in shortened(names, 2 * LINE_CELLS)]
 
 
 def _printable(text: str, cells: int) -> str:

@@ -15,6 +15,8 @@ from hbench.kinds.neighbours import Copy
 ROLES = ("train", "validation", "test")
 """The sides of a fold. An item may also sit a fold out."""
 NOT_CHECKED = "not checked"
+SUSPICIOUS = "suspicious"
+"""The topic of what may be a leak, and may be honest."""
 
 
 def fold_sizes(table: pl.DataFrame, column: str, unit: str) -> Finding:
@@ -40,14 +42,15 @@ def on_both_sides(table: pl.DataFrame, column: str) -> Finding:
     return Finding(topic="overlap", text=text, figures={f"shared {plural(column)}": len(shared)}, leak=len(shared) > 0)
 
 
-def copies_across_folds(table: pl.DataFrame, copies: Sequence[Copy], unit: str, how: str) -> Finding:
+def copies_across_folds(table: pl.DataFrame, copies: Sequence[Copy], unit: str, how: str) -> Iterator[Finding]:
     """`how` says which copies the search finds."""
     roles = {name: rest for name, *rest in table.select("id", *fold_names(table)).iter_rows()}
 
     def is_parted(one: str, other: str) -> bool:
         return any(a != b and a in ROLES and b in ROLES for a, b in zip(roles[one], roles[other], strict=True))
 
-    across = [copy for copy in copies if is_parted(*copy[:2])]
+    across = [copy for copy in copies if is_parted(*copy[:2]) and copy[2].is_proof]
+    alike = [copy for copy in copies if is_parted(*copy[:2]) and not copy[2].is_proof]
     together = [copy for copy in copies if not is_parted(*copy[:2])]
 
     def named(pairs: Sequence[Copy]) -> str:
@@ -57,9 +60,12 @@ def copies_across_folds(table: pl.DataFrame, copies: Sequence[Copy], unit: str, 
     if across:
         text = f"{counted(len(across), 'pair')} of copies ({how}) on both sides of a fold: {named(across)}."
     if together:
-        text += f" Copies that no fold parts: {named(together)}."
+        text += f" Copies and look-alikes that no fold parts: {named(together)}."
     figures = {"copies": len(copies), "copies across folds": len(across)}
-    return Finding(topic="copies", text=text, figures=dict(figures), leak=bool(across))
+    yield Finding(topic="copies", text=text, figures=dict(figures), leak=bool(across))
+    if alike:
+        text = f"{counted(len(alike), 'pair')} on both sides of a fold may be copies, or only alike: {named(alike)}."
+        yield Finding(topic=SUSPICIOUS, text=text, figures={"alike across folds": len(alike)})
 
 
 def majority_classes(key: AnswerKey) -> Iterator[Finding]:

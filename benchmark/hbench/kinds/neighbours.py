@@ -13,6 +13,8 @@ class Likeness:
     correlation: float
     evidence: str
     """Why the two are one recording, in words that let a person check it."""
+    is_proof: bool = True
+    """False where honest data could be so alike."""
 
 
 Copy = tuple[str, str, Likeness]

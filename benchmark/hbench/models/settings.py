@@ -51,10 +51,6 @@ class Settings:
         """New copies, so that what one fold does to a list or an array reaches no other."""
         return {name: _value(value, self.arrays | self.objects) for name, value in self.stored.items()}
 
-    def texts(self) -> list[str]:
-        """Each text and path at any depth. Any of them may name a file."""
-        return [leaf for leaf in _leaves(self.stored) if isinstance(leaf, str)]
-
     def _stored(self, value: Any) -> Any:
         if isinstance(value, np.generic) and value.dtype.kind in "biufU":
             value = value.item()
@@ -110,9 +106,10 @@ def _names(value: Any) -> Iterator[str]:
             yield from _names(item)
 
 
-def _leaves(stored: Any) -> Iterator[Any]:
+def texts_among(stored: Any) -> Iterator[str]:
+    """Each text and path at any depth of stored settings. Any of them may name a file."""
     if isinstance(stored, dict | list):
         for item in stored.values() if isinstance(stored, dict) else stored:
-            yield from _leaves(item)
-    else:
+            yield from texts_among(item)
+    elif isinstance(stored, str):
         yield stored

@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -22,9 +22,20 @@ if TYPE_CHECKING:
     from hbench.core.task import AnswerKey
     from hbench.kinds.reading.spec import Spec
 
+REFUSED = "refused"
+"""The topic of the audit's findings for which a task cannot be evaluated."""
+
 
 def find_task(reference: str | PathLike[str] | Task) -> Task:
     """A task by its name, or by the path of a task.toml or of its folder."""
+    task = find_task_to_audit(reference)
+    if task.fingerprint and (refusals := task.manifest.choices_as(ReadingNotes).refusals):
+        raise HbenchError(refusals[0])
+    return task
+
+
+def find_task_to_audit(reference: str | PathLike[str] | Task) -> Task:
+    """Even one that is refused for a leak."""
     if isinstance(reference, Task):
         return reference
     if isinstance(reference, str) and reference in tasks():
@@ -47,6 +58,7 @@ def load_own_task(path: str | PathLike[str]) -> Task:
     named = {str(file).removeprefix(str(path.parent)): file for file in files}
     fingerprint = digest_of_named(named, spec.name, version("hbench"))
     frozen = _frozen(manifest_path(path), spec.version)
+    spec = replace(spec, frozen_earlier=bool(frozen and not frozen.choices_as(ReadingNotes).in_listed_order))
     manifest = _checked(spec, path, fingerprint, len(frozen.folds) if frozen else 0)
     manifest = _pinned(manifest, frozen) if frozen else manifest
     return Task(manifest, OwnImporter(path), path, fingerprint, reading_notes)
@@ -77,7 +89,8 @@ class OwnImporter:
         from hbench.own.task_file import read_spec
 
         try:
-            dataset = find_kind(manifest.kind).reader().read(read_spec(self.path), source or self.path.parent)
+            spec = replace(read_spec(self.path), frozen_earlier=not manifest.choices_as(ReadingNotes).in_listed_order)
+            dataset = find_kind(manifest.kind).reader().read(spec, source or self.path.parent)
         except HbenchError as error:
             if self.packaged and source is None:
                 error.add_note(
@@ -91,10 +104,15 @@ class OwnImporter:
 class ReadingNotes(Struct):
     notes: tuple[str, ...] = ()
     """What the reader left out or merged."""
+    refusals: tuple[str, ...] = ()
+    in_listed_order: bool = False
+    """Whether the digest has the inputs in the order listed. Up to release 0.2, it had them in the files' order."""
 
 
 def reading_notes(key: "AnswerKey") -> list[Finding]:
-    return [Finding(topic="reading", text=note) for note in key.manifest.choices_as(ReadingNotes).notes]
+    read = key.manifest.choices_as(ReadingNotes)
+    by_topic = {"reading": read.notes, REFUSED: read.refusals}
+    return [Finding(topic=topic, text=text) for topic, texts in by_topic.items() for text in texts]
 
 
 def _kind(spec: "Spec") -> str:
@@ -104,14 +122,15 @@ def _kind(spec: "Spec") -> str:
 def _checked(spec: "Spec", path: Path, fingerprint: str, frozen_folds: int) -> Manifest:
     from hbench._util.progress import say
     from hbench.kinds import find_kind
+    from hbench.kinds.reading.dataset import Remarks
 
-    cached = home() / "own" / f"{fingerprint}-{frozen_folds}.json"
+    cached = home() / "own" / f"{fingerprint}-{frozen_folds}{'-earlier' * spec.frozen_earlier}.json"
     with suppress(HbenchError):
         return read_document(cached, Manifest)
     dataset = find_kind(_kind(spec)).reader().read(spec.keeping(frozen_folds), path.parent)
-    notes = list(dataset.notes)
-    folds = dataset.check(notes)
-    for note in notes:
+    remarks = Remarks(list(dataset.notes))
+    folds = dataset.check(remarks)
+    for note in remarks.notes:
         say(f"{spec.name}: {note}")
     manifest = Manifest(
         name=spec.name,
@@ -127,7 +146,7 @@ def _checked(spec: "Spec", path: Path, fingerprint: str, frozen_folds: int) -> M
         inputs=dataset.inputs,
         tracks=dataset.tracks,
         folds=folds,
-        choices=dataset.choices | {"notes": notes},
+        choices=dataset.choices | asdict(remarks) | {"in_listed_order": not spec.frozen_earlier},
     )
     write_document(cached, manifest)
     return manifest

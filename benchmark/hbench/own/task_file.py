@@ -55,7 +55,7 @@ def _shape(content: dict[str, Any]) -> type[Spec]:
     if "kind" not in content:
         raise HbenchError(f"The key `kind` is missing. Set it to one of: {', '.join(all_kinds())}.")
     shape: type[Spec] = find_kind(kind := str(content["kind"])).reader().spec
-    known = ("kind", *shape.__struct_fields__)
+    known = ("kind", *(name for name in shape.__struct_fields__ if name != "frozen_earlier"))
     for key in content:
         if key not in known:
             raise unknown_name(f"{kind} task key", key, known)

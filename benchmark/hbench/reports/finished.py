@@ -1,25 +1,22 @@
 """A run's tasks as their kinds get them to show."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import PureWindowsPath
-from typing import Any
 
 import msgspec
 import polars as pl
 
 from hbench._util.errors import HbenchError, UnavailableError
+from hbench._util.progress import say
 from hbench.data.media_table import MediaTable
 from hbench.formats.labels import isolated
 from hbench.kinds import find_kind, load_task_data
 from hbench.kinds.finished import Analysis, FinishedTask, Refit
-from hbench.kinds.section import Section
 from hbench.models.seeding import borrowed_generators
 from hbench.runs.evaluation import unchanged_evaluation
 from hbench.runs.folder import RunFolder
 from hbench.runs.run import Run
-from hbench.submissions.privacy import prose_without_folders, run_without_folders, setting_without_folders
+from hbench.submissions.privacy import run_without_folders
 
 
 def finished_task(run: Run, task: str) -> FinishedTask:
@@ -39,25 +36,7 @@ def analyses(run: Run, refits: int = 0) -> list[Analysis]:
         raise HbenchError(
             f"No task of {run.path} is of a kind that has an analysis. `hbench inspect` reports on any run."
         )
-    return [replace(one, sections=list(map(_section_without_folders, one.sections))) for one in found if one]
-
-
-def text_without_folders(text: str) -> str:
-    """Reports are passed on, and a path often names its user."""
-    if "/" not in text and "\\" not in text:
-        return text
-    return str(setting_without_folders(text)) if PureWindowsPath(text).root else prose_without_folders(text)
-
-
-def _section_without_folders(section: Section) -> Section:
-    def cleaned(cells: Sequence[Any]) -> tuple[Any, ...]:
-        return tuple(text_without_folders(cell) if isinstance(cell, str) else cell for cell in cells)
-
-    tables = [
-        replace(table, columns=cleaned(table.columns), rows=list(map(cleaned, table.rows)), notes=cleaned(table.notes))
-        for table in section.tables
-    ]
-    return replace(section, tables=tables)
+    return [one for one in found if one]
 
 
 def _open_media(run: Run, task: str) -> tuple[MediaTable | None, list[str]]:
@@ -65,7 +44,8 @@ def _open_media(run: Run, task: str) -> tuple[MediaTable | None, list[str]]:
     try:
         data = load_task_data(run.task(task))
     except UnavailableError as error:
-        return None, [f"The task's media are not at hand, so they are left out. {error}"]
+        say(str(error))
+        return None, ["The task's media are not at hand, so they are left out."]
     if run.planned(task).media_digest not in (None, data.media_digest):
         raise HbenchError(f"The media of {task} have changed since {run.path} was made. Restore them, or run again.")
     warning = f"This page holds media of {isolated(task)}. Check its licence before you pass the page on."

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment
 from jinja2.utils import htmlsafe_json_dumps
@@ -15,6 +14,7 @@ from msgspec import structs, to_builtins
 from hbench._util.documents import to_json
 from hbench._util.errors import HbenchError, UnavailableError
 from hbench._util.files import write_atomically
+from hbench._util.progress import say
 from hbench._util.templating import templates
 from hbench._util.wording import duration
 from hbench.formats.embedding import panel_address
@@ -22,7 +22,8 @@ from hbench.formats.labels import isolated
 from hbench.formats.rendering import Cell, Table
 from hbench.kinds import find_kind
 from hbench.kinds.finished import View
-from hbench.reports.finished import finished_task, text_without_folders
+from hbench.reports.finished import finished_task
+from hbench.runs.naming import setting_texts
 from hbench.runs.run import Run
 from hbench.submissions.privacy import run_without_folders
 
@@ -56,30 +57,20 @@ def render(run: Run, all_media: bool = False) -> str:
 
 def _environment(*folders: Path) -> Environment:
     environment = templates(*folders, TEMPLATES)
-    environment.finalize = _without_folders
     environment.filters |= {"address": panel_address, "as_data": _as_data, "isolated": isolated, "shown": _shown}
     environment.globals["most_columns"] = MOST_COLUMNS
     return environment
 
 
-def _without_folders(shown: Any) -> Any:
-    """Applied to all that the page shows: a remark may quote a path, and an item of an own task may be named by one."""
-    if isinstance(shown, dict):
-        return {name: _without_folders(value) for name, value in shown.items()}
-    if isinstance(shown, list | tuple):
-        return [_without_folders(value) for value in shown]
-    return text_without_folders(shown) if type(shown) is str and not shown.startswith("data:") else shown
-
-
 def _shown(cell: Cell) -> str:
     """A long text loses its middle, since names often differ only at their end."""
-    text, half = text_without_folders("" if cell is None else str(cell)), LONGEST_TEXT // 2
+    text, half = "" if cell is None else str(cell), LONGEST_TEXT // 2
     return isolated(text if len(text) <= LONGEST_TEXT else f"{text[:half]}…{text[-half:]}")
 
 
 def _as_data(view: View) -> str:
     """For the kind's script to read."""
-    return htmlsafe_json_dumps(_without_folders(to_builtins(view)), partial(to_json, indent=-1))
+    return htmlsafe_json_dumps(to_builtins(view), partial(to_json, indent=-1))
 
 
 def _task(run: Run, name: str, scores: Table, all_media: bool) -> dict[str, object]:
@@ -88,7 +79,8 @@ def _task(run: Run, name: str, scores: Table, all_media: bool) -> dict[str, obje
     try:
         view, missing = kind.view(replace(finished_task(run, name), all_media=all_media)), ""
     except UnavailableError as error:
-        view, missing = None, f"Only the scores are shown, because the task's labels are not at hand. {error}"
+        say(str(error))  # It may name this machine's folders, which stay out of the page.
+        view, missing = None, "Only the scores are shown, because the task's labels are not at hand."
     template = view and _environment(kind.folder).get_template("view.html")
     scores = replace(scores, title=scores.title.replace(f" on {name} ", f" on {isolated(name)} "))
     return {
@@ -106,7 +98,7 @@ def _provenance(run: Run) -> Iterator[tuple[str, str]]:
     origin = "predictions made elsewhere" if plan.external else "a live object"
     yield "Command", provenance.command or f"None: the run is of {origin}."
     yield "Started", provenance.started
-    yield "Settings", to_json(plan.settings, indent=0) if plan.settings else "the model's defaults"
+    yield "Settings", ", ".join(map("=".join, setting_texts(plan.settings).items())) or "the model's defaults"
     yield "Seeds", str(plan.seeds)
     yield "Model's code", plan.code_digest or "not recorded"
     for planned in plan.tasks:

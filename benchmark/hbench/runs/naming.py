@@ -17,13 +17,29 @@ def setting_texts(settings: Mapping[str, Any], prefix: str = "") -> dict[str, st
     """Stored settings as `--set` spells them. Those inside a dict get dotted names."""
     texts: dict[str, str] = {}
     for name, value in settings.items():
-        if isinstance(value, dict) and len(value) == 1 and (tag := next(iter(value))).startswith("$"):
-            value = f"array {str(value[tag])[:6]}" if tag == "$array" else value[tag]
-        if isinstance(value, dict) and value:
+        if isinstance(value, dict) and value and not next(iter(value)).startswith("$"):
             texts |= setting_texts(value, f"{prefix}{name}.")
         else:
-            texts[prefix + name] = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            texts[prefix + name] = _text(value, quotes="")
     return texts
+
+
+def _text(stored: Any, quotes: str = '"') -> str:
+    """As JSON, without the tags of what JSON lacks."""
+    match stored:
+        case {"$array": digest}:
+            return f"array {str(digest)[:6]}"
+        case {"$dict": [*pairs]} if all(isinstance(pair, dict) and len(pair.get("$tuple", ())) == 2 for pair in pairs):
+            return "{" + ", ".join(": ".join(map(_text, pair["$tuple"])) for pair in pairs) + "}"
+        case {"$float": str(text)} | {"$object": str(text)}:
+            return text
+        case {"$tuple": content} | {"$set": content} | {"$path": content}:
+            return _text(content, quotes)
+        case dict():
+            return "{" + ", ".join(f"{_text(key)}: {_text(value)}" for key, value in stored.items()) + "}"
+        case list():
+            return f"[{', '.join(map(_text, stored))}]"
+    return stored if isinstance(stored, str) and not quotes else json.dumps(stored, ensure_ascii=False)
 
 
 def with_settings(model: str, texts: Mapping[str, str]) -> str:

@@ -20,6 +20,7 @@ from hbench.models.given_files import GivenFiles
 from hbench.models.learnt import Learnt
 from hbench.models.model import Model
 from hbench.models.reloading import Reloader
+from hbench.models.settings import texts_among
 from hbench.runs.jobs import Job, run_job
 from hbench.runs.records import JobRecord
 
@@ -30,7 +31,7 @@ class Runner:
         self.model, self._kinds, self._fold_dirs = model, sorted(kinds), fold_dirs and fold_dirs.absolute()
         self._shares = list(dict.fromkeys([*shares, *model.declared_shares(kinds)]))
         self._files = RunFiles(model, self._shares)
-        self._given = GivenFiles(model.origin, model.settings.texts())
+        self._given = GivenFiles(model.origin, texts_among(model.settings.stored))
         self._memo: Memo = {}
 
     @cached_property

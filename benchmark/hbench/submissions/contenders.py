@@ -18,11 +18,12 @@ from hbench.formats.predictions import read_predictions
 from hbench.kinds.scoring import with_metrics
 from hbench.metrics.catalog import find_metric
 from hbench.runs.folder import RunFolder
+from hbench.runs.records import ModelFacts
 from hbench.runs.run import Run, load_run
 from hbench.submissions.format import INDEX, Entry, Submission
 from hbench.submissions.layout import MAX_UNPACKED_BYTES
 from hbench.submissions.names import folder_of, names_of
-from hbench.submissions.privacy import prose_without_folders
+from hbench.submissions.privacy import run_without_folders
 from hbench.submissions.reading import read_submission
 from hbench.submissions.recomputing import check_task
 from hbench.submissions.standings import Division
@@ -95,7 +96,7 @@ def _of_run(run: Run, name: str, place: int, metrics: list[str]) -> Iterator[Con
         return run.key(task), run.predictions(task)
 
     for result in run.with_metrics(*metrics, required=False).results:
-        remarks = _remarks(run.facts[result.task].note, run.plan.external, designed_on=False)
+        remarks = _remarks(run_without_folders(run).facts[result.task], run.plan.external, designed_on=False)
         yield Contender(name, result, Division.of(result), remarks, place, partial(record, result.task))
 
 
@@ -107,14 +108,19 @@ def _of_submission(submission: Submission, name: str, place: int, metrics: list[
     for entry in submission.entries:
         for result in with_metrics(entry.results, metrics, partial(record, entry)):
             division = Division.of(result, submission.was_trained_on(entry.task))
-            remarks = _remarks(entry.facts.note, entry.external, submission.was_designed_on(entry.task))
+            remarks = _remarks(entry.facts, entry.external, submission.was_designed_on(entry.task))
             yield Contender(name, result, division, remarks, place, partial(record, entry))
 
 
-def _remarks(note: str, external: bool, designed_on: bool) -> list[str]:
+def _remarks(facts: ModelFacts, external: bool, designed_on: bool) -> list[str]:
     designed = "Designed with the test items in view, so the score may be too high."
     return those_that_hold(
-        {prose_without_folders(note): note, "Made outside the evaluator.": external, designed: designed_on}
+        {
+            facts.note: facts.note,
+            facts.sharing: facts.sharing,
+            "Made outside the evaluator.": external,
+            designed: designed_on,
+        }
     )
 
 

@@ -21,7 +21,7 @@ from hbench.runs.planning import command_for
 from hbench.runs.run import Run
 from hbench.submissions.bounds import check_bounds
 from hbench.submissions.format import PREDICTIONS, SCORES, Description, Entry, EntryScores
-from hbench.submissions.privacy import prose_without_folders, setting_without_folders
+from hbench.submissions.privacy import command_without_folders, run_without_folders, setting_without_folders
 from hbench.submissions.recomputing import Recomputer, check_equal, check_task, without_notes
 
 _RULES = {
@@ -55,30 +55,25 @@ def draft_entry(run: Run, task: str, folder: Path, command: str | None) -> Entry
     predictions.replace(folder / (stem + PREDICTIONS))
     scores.replace(folder / (stem + SCORES))
 
-    plan = replace(
-        run.plan,
-        model=setting_without_folders(run.model),
-        settings=setting_without_folders(run.plan.settings),
-        tasks=[replace(planned, reference=task)],
-    )
+    run = run_without_folders(run)
+    plan = replace(run.plan, tasks=[replace(planned, reference=task)])
     defaults = [protocol.track.name for protocol in find_kind(manifest.kind).chosen_tracks(manifest)]
     tracks = planned.tracks if planned.tracks != defaults else []
-    facts = run.facts[task]
     entry = Entry(
         task=task,
         mode=planned.mode,
         model=plan.model,
         settings=plan.settings,
         external=plan.external,
-        facts=facts,
+        facts=run.facts[task],
         provenance=replace(
-            run.provenance, command=prose_without_folders(command) if command else command_for(plan, tracks)
+            run.provenance, command=command_without_folders(command) if command else command_for(plan, tracks)
         ),
         stem=stem,
         results=results,
     )
     check_bounds(entry)
-    return replace(entry, facts=replace(facts, note=prose_without_folders(facts.note)))
+    return entry
 
 
 def _recomputed(results: list[Result], predictions: Path) -> list[Result]:

@@ -1,65 +1,89 @@
-"""Submissions and reports are passed on, so absolute paths lose their folders, which often name the user."""
+"""Submissions and reports are passed on, so the paths that a run knows lose their folders, which often name the user.
+
+Captions, names of classes and all other text stay as they are.
+"""
 
 import dataclasses
 import os
 import re
 import shlex
+from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from hbench._util.home import home, mirror
+from hbench.models.settings import texts_among
 from hbench.runs.run import Run
 
 _ADDRESS = r"""\b(?!file:)[a-z][a-z0-9+]{1,15}://(?!/)[^\s"']*"""
-_START = r"""(?:(?<![^\s=,;|<>@"'`\u2018\u201c(\[{])|(?<=:)(?!//)|(?<=\w/)(?=/))"""
-_SURE_ROOT = r"(?:file:///|~(?:[A-Za-z_]\w*)?[\\/]|[A-Za-z]:[\\/]+)"
-_ROOT = rf"(?:{_SURE_ROOT}|/+|\\{{2,}})"
-_NAME = r"""(?:(?![,;:=][\\/])[^\s\\/"'`<>|]|(?<=\w)'(?=\w)){1,255}"""
-_WORDS = r"[\w-]+(?: [\w()-]+){1,3}"
-_FILE = rf"(?={_NAME}\.[A-Za-z])(?!{_NAME}[\\/])"
-# A slash after a space is as often prose, as in "8 /12 Hz". So a path must lead to a file, or through a folder.
-_IN_PROSE = (
-    rf"{_START}(?:{_ROOT}(?:(?:{_NAME}|{_WORDS})[\\/]+)*{_FILE}"
-    rf"|(?:{_ROOT}(?!\d)(?:{_NAME}[\\/]+)+|{_SURE_ROOT}(?:{_NAME}[\\/]+)*)(?={_NAME}))"
-)
-_IN_VALUE = rf"""(?<!\s){_START}{_ROOT}(?![\s\d])(?:(?![,;: ][/~])[^"\n])*[\\/](?=[^\s\\/"])"""
-_FOLDERS_IN_PROSE = re.compile(rf"({_ADDRESS})|{_IN_PROSE}")
-_FOLDERS_IN_VALUE = re.compile(rf"({_ADDRESS})|{_IN_VALUE}|{_IN_PROSE}")
+_START = r"""(?:(?<![^=,;|@"'(\[{])|(?<=:)(?!//)|(?<=\w/)(?=/))"""
+_ROOT = r"(?P<root>file:///|~(?:[A-Za-z_]\w*)?[\\/]|[A-Za-z]:[\\/]+|\\{2,}|/+)"
+_FOLDERS = r"""(?P<folders>(?!\s)(?:(?![,;: ][/~])[^"\n])*[\\/])?"""
+_PATH = re.compile(rf"""{_ADDRESS}|{_START}{_ROOT}{_FOLDERS}(?=(?P<name>[^\s\\/"][^\\/",;]*))""")
 
 
 def setting_without_folders(value: Any) -> Any:
-    """A value is one thing, so its path may hold any number of spaces."""
+    """Of a setting's value or a model's name, either of which may be a path, or several with a separator."""
     if isinstance(value, dict):
         return {setting_without_folders(name): setting_without_folders(item) for name, item in value.items()}
     if isinstance(value, list):
         return [setting_without_folders(item) for item in value]
-    return _FOLDERS_IN_VALUE.sub(r"\1", _shortened(value)) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    return _PATH.sub(lambda found: "" if _is_path(found) else found[0], with_own_folders_hidden(value))
 
 
-def prose_without_folders(text: str) -> str:
-    return _FOLDERS_IN_PROSE.sub(r"\1", _shortened(text))
+def command_without_folders(command: str) -> str:
+    """A prompt is text. What is no command of a shell keeps all but this machine's own folders."""
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return with_own_folders_hidden(command)
+    for option, word in pairwise(["", *words]):
+        if option != "--prompt" and (public := setting_without_folders(word)) != word:
+            command = command.replace(shlex.quote(word), shlex.quote(public)).replace(word, public)
+    return command
 
 
 def run_without_folders(run: Run) -> Run:
     """To show. It still finds its predictions and tasks, but not its model."""
-    command = run.provenance.command
+    plan, command = run.plan, run.provenance.command
+    named = [plan.model, plan.reference or "", *texts_among(plan.settings), *(one.reference for one in plan.references)]
+    public = setting_without_folders
     return dataclasses.replace(
         run,
-        plan=replace(
-            run.plan, model=setting_without_folders(run.model), settings=setting_without_folders(run.plan.settings)
-        ),
-        provenance=replace(
-            run.provenance, command=command and shlex.join(setting_without_folders(shlex.split(command)))
-        ),
-        facts={task: replace(facts, note=prose_without_folders(facts.note)) for task, facts in run.facts.items()},
+        plan=replace(plan, model=public(plan.model), settings=public(plan.settings), shares=public(plan.shares)),
+        provenance=replace(run.provenance, command=command and command_without_folders(command)),
+        facts={
+            task: replace(facts, note=_without(named, facts.note), shares=public(facts.shares))
+            for task, facts in run.facts.items()
+        },
     )
 
 
-def _shortened(text: str) -> str:
+def with_own_folders_hidden(text: str) -> str:
     """The folders known here become ~, whatever their names hold. The last part of one is often the user's name."""
     known = [str(folder) for folder in (Path.home(), Path.cwd(), home(), mirror()) if folder and folder.name]
     for folder in sorted(known, key=len, reverse=True):
         text = re.sub(rf"(?<![\w/.~]){re.escape(folder)}(?![\w-]|\.\w| \w+{re.escape(os.sep)})", "~", text)
     return text
+
+
+def _without(paths: Iterable[str], note: str) -> str:
+    """A model's note may quote the paths that it was given."""
+    folders = {found[0] for path in paths for found in _PATH.finditer(path) if _is_path(found)}
+    for folder in sorted(folders, key=len, reverse=True):
+        note = note.replace(folder, "")
+    return with_own_folders_hidden(note)
+
+
+def _is_path(found: re.Match[str]) -> bool:
+    """A slash may also begin a syllable, as in /ba/da/. A path leads to a file, or through a real folder."""
+    if not found["root"] or found["root"][0] != "/":
+        return bool(found["root"])
+    first = (found["folders"] or "").partition("/")[0]
+    leads_to_file = re.search(r"\.[A-Za-z]\w*(:[\w.]+)?$", found["name"])
+    return bool(first and (leads_to_file or first in ("home", "Users") or os.path.isdir(f"/{first}")))  # noqa: PTH112

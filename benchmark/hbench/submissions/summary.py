@@ -12,7 +12,6 @@ from hbench.metrics.catalog import find_metric
 from hbench.runs.score_tables import ABOVE_CHANCE
 from hbench.submissions.format import INDEX
 from hbench.submissions.layout import submission_folders
-from hbench.submissions.privacy import prose_without_folders
 from hbench.submissions.report import Report, Status
 from hbench.submissions.standings import standings
 from hbench.submissions.verifying import Verifier
@@ -75,7 +74,7 @@ def _ranks(verifier: Verifier, report: Report, shown: set[tuple[str, str | None]
             )
             remarks = [
                 standing.unranked,
-                prose_without_folders(standing.entry.facts.note),
+                " ".join(filter(None, [standing.entry.facts.note, standing.entry.facts.sharing])),
                 "Made outside the evaluator." if standing.entry.external else "",
             ]
             notes += [f"{name} on {ranking.data.task}: {remark}" for remark in remarks if remark]

@@ -8,7 +8,7 @@ from hbench._util.errors import HbenchError, UnavailableError, some_of
 from hbench._util.progress import say, with_progress
 from hbench.submissions.format import INDEX, Entry, Submission
 from hbench.submissions.layout import ENTRY_FILE, check_name, submission_folders, unlisted_files
-from hbench.submissions.privacy import prose_without_folders
+from hbench.submissions.privacy import with_own_folders_hidden
 from hbench.submissions.reading import read_submission
 from hbench.submissions.recomputing import Recomputer, check_equal
 from hbench.submissions.report import Report, Status, Verdict, entry_digest
@@ -82,4 +82,4 @@ class Verifier:
 def _reason(error: HbenchError, folder: Path) -> str:
     """A report is passed on, so it names a submission's files from its folder. It may quote any submitted text."""
     text = str(error).replace(f"{folder.parent}{os.sep}{folder.name}", folder.name)
-    return prose_without_folders(text[:LONGEST_REASON])
+    return with_own_folders_hidden(text[:LONGEST_REASON])

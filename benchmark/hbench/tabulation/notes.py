@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from hbench._util.wording import plural, those_that_hold
 from hbench.metrics.catalog import find_metric
-from hbench.submissions.privacy import prose_without_folders
 from hbench.tabulation.scores import Column, Row, Score
 
 MISSING = "\N{EN DASH}"
@@ -53,7 +52,7 @@ def notes_on(scores: Sequence[Score], numbered: Mapping[str, int], best: str, ti
         *those_that_hold(notes),
         *(f"For {metric}, lower is better." for metric in dict.fromkeys(lower)),
         *(f"({number}) {remark}" for remark, number in numbered.items()),
-        *map(prose_without_folders, _of_results(scores)),
+        *_of_results(scores),
     ]
 
 

@@ -15,7 +15,7 @@ from hbench.kinds.eeg.duplicates import Copy, find_copies
 from hbench.kinds.eeg.giveaways import Screen, described
 from hbench.kinds.eeg.protocol import match_ratios
 from hbench.kinds.eeg.subjects import Subjects
-from hbench.kinds.findings import majority_classes
+from hbench.kinds.findings import SUSPICIOUS, majority_classes
 from hbench.metrics.classification import accuracy, balanced_accuracy
 
 FEW_TRIALS = 5
@@ -42,23 +42,26 @@ def of_media(frozen: TaskData) -> Iterator[Finding]:
     names = with_progress(subjects.table["subject"].unique(maintain_order=True), "Comparing trials")
     copies = find_copies(screen.watch((name, subjects.trials(name)) for name in names))
     ids = {(subject, position): name for name, subject, position in subjects.table["id", "subject", "position"].rows()}
-    across = [copy for copy in copies if copy.across_subjects]
-    within = [copy for copy in copies if not copy.across_subjects]
+    across = [copy for copy in copies if copy.is_proof and copy.across_subjects]
+    within = [copy for copy in copies if copy.is_proof and not copy.across_subjects]
 
     def named(found: list[Copy], where: str) -> str:
         pairs = some_of(f"{ids[copy.original]} and {ids[copy.repeat]} ({copy.evidence})" for copy in found)
         return f"{counted(len(found), 'trial')} repeated {where}: {pairs}."
 
-    text = (
-        named(across, "in another subject") if across else "No trial is repeated, value for value, in another subject."
-    )
+    text = named(across, "in another subject") if across else "No trial is a copy of one in another subject."
     yield Finding(topic="copies", text=text, figures={"copies across folds": len(across)}, leak=bool(across))
     if within:
         text = f"{named(within, 'within a subject')} They count twice, and calibration may train on a tested trial."
         yield Finding(topic="repeats", text=text, figures={"repeats within subjects": len(within)}, leak=True)
-    if found := screen.found(subjects.table):
-        text = f"{some_of(described(found, screen.names(subjects.details)))}."
-        yield Finding(topic="inputs", text=text, figures={"inputs that give a label away": len(found)}, leak=True)
+    if alike := [copy for copy in copies if not copy.is_proof]:
+        text = named(alike, "in a way that chance or a repeated stimulus can explain")
+        yield Finding(topic=SUSPICIOUS, text=text, figures={"alike trials": len(alike)})
+    found = screen.found(subjects.table)
+    for is_proof, topic, what in ((True, "inputs", "inputs that give a label away"), (False, SUSPICIOUS, "inputs")):
+        if some := {column: why for column, why in found.items() if why.is_proof == is_proof}:
+            text = f"{some_of(described(some, screen.names(subjects.details)))}."
+            yield Finding(topic=topic, text=text, figures={what: len(some)}, leak=is_proof)
 
 
 def _match_ratio(key: AnswerKey) -> Finding:

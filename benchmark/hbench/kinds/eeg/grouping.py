@@ -71,9 +71,13 @@ def _own_name(search: Any) -> list[str]:
 
 def _is_routed(estimator: Any) -> bool:
     from sklearn import config_context
+    from sklearn.utils.metadata_routing import process_routing
 
-    with config_context(enable_metadata_routing=True), suppress(NotImplementedError):
-        return _consumes(estimator, "fit")
+    with config_context(enable_metadata_routing=True), suppress(NotImplementedError, TypeError, ValueError):
+        # `consumes` misses a selector that a pipeline calls by fit_transform, which routing itself reaches.
+        return _consumes(estimator, "fit") or bool(
+            _holds_splitter(estimator) and process_routing(estimator, "fit", **{GROUPS: []})
+        )
     return False
 
 

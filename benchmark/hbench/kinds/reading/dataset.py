@@ -22,13 +22,20 @@ FAULTS_SHOWN = 10
 
 
 @dataclass(frozen=True)
+class Remarks:
+    notes: list[str]
+    refusals: list[str] = field(default_factory=list)
+    """Each with its remedy. They are not raised, since an audit goes on."""
+
+
+@dataclass(frozen=True)
 class Dataset:
     key: pl.DataFrame
     """Without folds."""
     tracks: list[Track]
     media: Callable[[], Media]
-    check: Callable[[list[str]], list[Fold]]
-    """Reads every recording, refuses what is wrong and draws the folds. It may add to the notes that it gets."""
+    check: Callable[[Remarks], list[Fold]]
+    """Reads every recording, adds what it finds to the remarks, and draws the folds."""
     notes: list[str] = field(default_factory=list)
     """What was left out or merged."""
     inputs: Literal["waveforms", "features"] | None = None

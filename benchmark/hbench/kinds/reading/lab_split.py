@@ -10,6 +10,7 @@ from hbench._util.errors import HbenchError, some_of
 from hbench.core.manifest import Fold
 from hbench.data.folds import validation_groups
 from hbench.kinds.neighbours import Copy
+from hbench.kinds.reading.dataset import Remarks
 from hbench.kinds.reading.labels import WHERE, folded, is_missing
 from hbench.kinds.reading.rows import places_of
 from hbench.kinds.reading.spec import GroupedSpec
@@ -51,25 +52,29 @@ def own_fold(
     rows: pl.DataFrame,
     search: Callable[[], Sequence[Copy]],
     tracks: Mapping[str, pl.Expr],
-    notes: list[str],
+    remarks: Remarks,
 ) -> Fold:
     """`tracks` tells each track's rows."""
-    rows = _with_roles(spec, rows)
+    rows, notes = _with_roles(spec, rows), remarks.notes
     _require_one_side(spec, rows)
     for name, belongs in tracks.items():
         if rows.filter(belongs, role="test")["file"].n_unique() < 2:
             raise HbenchError(f"The track {name!r} needs at least two files in the test split. {OR_DRAW}")
     roles, groups, places = dict(rows["file", "role"].rows()), dict(rows["file", "group"].rows()), places_of(rows)
     copies = search()
-    if crossing := [
-        f"{places[one]} in {roles[one]} and {places[other]} in {roles[other]} [{likeness.evidence}]"
-        for one, other, likeness in copies
-        if roles[one] != roles[other]
-    ]:
-        found = f"One recording is on both sides of your split: {some_of(crossing)}."
-        if spec.copies != "allow":
-            raise HbenchError(f'{found} Remove the copy. If they are meant to be alike, set copies = "allow".')
-        notes.append(found)
+    for is_proof, fault in ((True, "One recording is"), (False, "These may be copies, or only alike, and are")):
+        if crossing := [
+            f"{places[one]} in {roles[one]} and {places[other]} in {roles[other]} [{likeness.evidence}]"
+            for one, other, likeness in copies
+            if roles[one] != roles[other] and likeness.is_proof == is_proof
+        ]:
+            found = f"{fault} on both sides of your split: {some_of(crossing)}."
+            if is_proof and spec.copies != "allow":
+                remarks.refusals.append(
+                    f'{found} Remove the copy. If they are meant to be alike, set copies = "allow".'
+                )
+            else:
+                notes.append(found)
     sides = {role: Counter(groups[name] for name in roles if roles[name] == role) for role in ROLES.values()}
     counts = ", ".join(f"{side.total():,} {role}" for role, side in sides.items() if side)
     notes.append(f"The data's own split is the one fold, with these files: {counts}. {OR_DRAW}")

@@ -13,11 +13,11 @@ def words_of(name: str) -> str:
 
 
 def listed(patterns: Sequence[str], names: Sequence[str], what: str) -> list[str]:
-    """The names that match, in their own order. A pattern may hold * and ?, and letter case is ignored."""
-    chosen = set()
+    """The names that match, in the patterns' order. A pattern may hold * and ?, and letter case is ignored."""
+    chosen = []
     for pattern in patterns:
         glob = pattern.casefold().replace("[", "[[]")
-        if not (matches := {name for name in names if fnmatchcase(name.casefold(), glob)}):
+        if not (matches := [name for name in names if fnmatchcase(name.casefold(), glob)]):
             raise unknown_name(what, pattern, names)
-        chosen |= matches
-    return [name for name in names if name in chosen]
+        chosen += matches
+    return list(dict.fromkeys(chosen))

@@ -17,6 +17,10 @@ class Spec(Document, kw_only=True, frozen=True, tag_field="kind"):
     """The table's own name for a column, by hbench's name."""
     copies: Literal["refuse", "together", "allow"] | None = None
     """What to do about one recording in two groups."""
+    categorical: list[str] = field(default_factory=list)
+    """The labels whose many numbers are classes, and no measurement."""
+    rare: list[str] = field(default_factory=list)
+    """The subjects and classes that truly have only a row or two."""
     name: str = ""
     version: Annotated[int, Meta(ge=1, le=1_000_000)] = 1
     title: str = ""
@@ -26,6 +30,8 @@ class Spec(Document, kw_only=True, frozen=True, tag_field="kind"):
     credit: str = ""
     citation: str = ""
     homepage: str = ""
+    frozen_earlier: bool = False
+    """No key of task.toml. Whether release 0.2 or an earlier one froze the task, whose digests must then stay."""
 
     def check(self) -> None:
         """Refuses keys that do not go together."""

@@ -38,4 +38,4 @@ def of_media(frozen: TaskData) -> Iterator[Finding]:
     ids = [name for name in media.index["id"] if name in originals]
     copies = find_copies(dict(zip(ids, signals_of(media, ids), strict=True)))
     undeclared = [copy for copy in copies if originals[copy[0]] != originals[copy[1]]]
-    yield copies_across_folds(table, undeclared, "signal", "rescaled, inverted, shifted, reversed or resampled")
+    yield from copies_across_folds(table, undeclared, "signal", "rescaled, inverted, shifted, reversed or resampled")

@@ -7,7 +7,7 @@ A tone or a click correlates well with any other like it, so such simple signals
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +42,8 @@ class _Sketch:
     samples: NDArray[np.float16]
     rate: int
     seconds: float
+    saved_at: int
+    """The signal's own rate."""
 
 
 def find_copies(signals: Mapping[str, Signal]) -> list[Copy]:
@@ -76,7 +78,8 @@ def _likeness(one: _Sketch, other: _Sketch) -> Likeness | None:
         if not (correlation >= EXACT if noise is None else noise):
             return None
         evidence += ", with the same background noise" if noise else ""
-    return Likeness(min(1.0, correlation), evidence)
+    # A designer reverses a rising pattern to get a falling one, and saves both at one rate.
+    return Likeness(min(1.0, correlation), evidence, is_proof=not is_reversed or one.saved_at != other.saved_at)
 
 
 def _in_band(sketch: _Sketch, rate: int) -> Wave:
@@ -93,7 +96,7 @@ def _sketch(signal: Signal) -> _Sketch:
     if rate < signal.rate:
         whole = math.ceil(seconds)
         samples = fft.irfft(fft.rfft(samples, whole * signal.rate), whole * rate)[: math.ceil(seconds * rate)]
-    return _Sketch(_peak_of_one(samples).astype(np.float16), rate, seconds)
+    return _Sketch(_peak_of_one(samples).astype(np.float16), rate, seconds, signal.rate)
 
 
 def _peak_of_one(samples: Wave) -> Wave:
@@ -135,7 +138,7 @@ def _correlation(one: _Sketch, other: _Sketch) -> tuple[float, float, bool]:
         reach = np.abs(cross).cumsum()
         if reach[-1] >= SAME / 2 and best[0] < EXACT:
             cross = cross[: reach.searchsorted(0.9999 * reach[-1]) + 1]
-            for height, lag in _alignments(cross, padded, one, _Sketch(samples, other.rate, other.seconds)):
+            for height, lag in _alignments(cross, padded, one, replace(other, samples=samples)):
                 best = max(best, (height, lag, is_reversed))
     return best
 

@@ -38,4 +38,4 @@ def of_media(frozen: TaskData) -> Iterator[Finding]:
     media, table = frozen.open_media(), frozen.key.table
     groups = dict(table.select("id", "group").iter_rows())
     images = ((name, read_image(media, name)) for name in media.index["id"] if name in groups)
-    yield copies_across_folds(table, find_copies(images, groups), "image", "equal, rescaled or re-encoded")
+    yield from copies_across_folds(table, find_copies(images, groups), "image", "equal, rescaled or re-encoded")

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 from scipy.ndimage import uniform_filter
+from scipy.signal import detrend
 
 from hbench._util.progress import with_progress
 from hbench.kinds.neighbours import SCORES_AT_ONCE, Copy, Likeness
@@ -30,6 +31,9 @@ SAME_DETAIL = 0.85
 """Presses of different objects in PhysiCLeAR, nearly blank ones included, stay below this."""
 SAME_SHADING = 2.5
 """The most that a copy's coarse shading differs, in levels of 255, apart from brightness and contrast."""
+FAINT_CONTACT, CLEAR_CONTACT = 1.5, 4.0
+"""In levels of 255. Blank frames are alike whatever touched the sensor, so a copy is proven only from the first on,
+or from the second if the two are neither equal nor of different sizes."""
 PATCH = 48
 NOISY = 3
 """The median size of the finest detail from which it is more than rounding."""
@@ -58,23 +62,24 @@ def find_copies(images: Iterable[tuple[str, Image.Image]], groups: Mapping[str, 
             patches.append((image.size, np.asarray(middle.convert("L"))))
             names.append(name)
     codes = np.unique([groups[name] for name in names], return_inverse=True)[1]
-    found = {
-        (min(names[one], names[other]), max(names[one], names[other])): Likeness(
-            correlation, f"their fine detail correlates at {correlation:.3f}"
-        )
-        for one, other, correlation in _near_copies(thumbnails[: len(names)], points[: len(names)], codes)
-        if patches[one][0] != patches[other][0] or not _have_own_noise(patches[one][1], patches[other][1])
-    }
-    for same in equals.values():
-        first, *others = sorted(same.values())
-        found |= {(first, other): Likeness(1.0, "equal pixels") for other in others}
+    background = np.median(thumbnails[: len(names) : -(-len(names) // BACKGROUND_IMAGES)], axis=0).astype(np.float32)
+    found = {}
+    for one, other, correlation in _near_copies(thumbnails[: len(names)], background, points[: len(names)], codes):
+        is_rescaled = patches[one][0] != patches[other][0]
+        if is_rescaled or not _have_own_noise(patches[one][1], patches[other][1]):
+            is_proof = _contact(thumbnails[one], background) > (FAINT_CONTACT if is_rescaled else CLEAR_CONTACT)
+            likeness = Likeness(correlation, f"their fine detail correlates at {correlation:.3f}", is_proof)
+            found[min(names[one], names[other]), max(names[one], names[other])] = likeness
+    places = {name: place for place, name in enumerate(names)}
+    for first, *others in (sorted(same.values()) for same in equals.values() if len(same) > 1):
+        is_proof = _contact(thumbnails[places[first]], background) > FAINT_CONTACT
+        found |= {(first, other): Likeness(1.0, "equal pixels", is_proof) for other in others}
     return sorted((*pair, likeness) for pair, likeness in found.items())
 
 
 def _near_copies(
-    thumbnails: Thumbnails, points: NDArray[np.float32], groups: NDArray[np.intp]
+    thumbnails: Thumbnails, background: NDArray[np.float32], points: NDArray[np.float32], groups: NDArray[np.intp]
 ) -> Iterator[tuple[int, int, float]]:
-    background = np.median(thumbnails[:: -(-len(thumbnails) // BACKGROUND_IMAGES)], axis=0).astype(np.float32)
     for one, other in _candidates(points - points.mean(axis=0), groups):
         grey = thumbnails[[one, other]] - background
         detail = (grey - uniform_filter(grey, (1, 5, 5))).reshape(2, -1)
@@ -84,6 +89,11 @@ def _near_copies(
             correlation = float(detail[0] @ detail[1] / scale)
             if correlation >= SAME_DETAIL and _shading_apart(thumbnails[[one, other]]) <= SAME_SHADING:
                 yield one, other, min(correlation, 1.0)
+
+
+def _contact(thumbnail: Thumbnails, background: NDArray[np.float32]) -> float:
+    """How far a frame is from blank, as a standard deviation. Another light is a plane, and no contact."""
+    return float(min(detrend(detrend(grey, axis=0)).std() for grey in (thumbnail - background, thumbnail * 1.0)))
 
 
 def _shading_apart(pair: Thumbnails) -> float:

@@ -11,7 +11,7 @@ import polars as pl
 from hbench._util.wording import percent
 from hbench.core.results import Estimate, UnitConfusions
 from hbench.formats import plots
-from hbench.formats.labels import isolated, without_folders
+from hbench.formats.labels import isolated
 from hbench.formats.rendering import Table
 from hbench.kinds.confusions import count_confusions
 from hbench.kinds.eeg.analysis.permutation import Design
@@ -79,8 +79,8 @@ def perception(study: Study) -> Section:
 def _within_levels(study: Study) -> list[Line]:
     design, answers = WITHIN_STIMULUS.design(study), WITHIN_STIMULUS.answers(study)
     selections = {"within a level, mean": np.ones(len(study.trials), bool)}
-    for level, name in zip(study.levels, without_folders(study.levels), strict=True):
-        selections[f"only {isolated(name)}"] = (study.trials["level"] == level).to_numpy()
+    for level in study.levels:
+        selections[f"only {isolated(level)}"] = (study.trials["level"] == level).to_numpy()
     lines: list[Line] = []
     for name, rows in selections.items():
         part = Design(design.subject[rows], design.cell[rows], design.truth[rows])

@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 
 from hbench._util.errors import HbenchError, some_of
 from hbench.formats.npy import read_array, read_header
-from hbench.formats.tables import as_text
+from hbench.formats.tables import ROW, as_text
 from hbench.kinds.eeg.own.inputs import ask_for_features, require_pinned_channels
+from hbench.kinds.eeg.own.order import times_of
 from hbench.kinds.eeg.own.spec import EegSpec
 from hbench.kinds.eeg.own.trials import Trials, digest_of_parts
 from hbench.kinds.reading.labels import WHERE
@@ -24,7 +25,7 @@ from hbench.kinds.reading.names import listed
 from hbench.kinds.reading.rows import their_names
 
 T = TypeVar("T")
-Columns = slice | NDArray[np.bool_]
+Columns = slice | list[int]
 MAX_BYTES = 8_000_000_000
 BYTES_AT_ONCE = 2**22
 LOCAL_HEADER = struct.Struct("<26xHH")  # Of a zip's member. It ends with the lengths of the two fields before the data.
@@ -47,7 +48,8 @@ class Archive:
                 ".fif file for each subject."
             )
         self.saved = {member.filename.removesuffix(".npy").strip().lower(): member for member in members}
-        self.names = their_names(renamed, ["X", "subject", "ps", "sr", "ch_names", "sfreq"], ["subject", "ps"])
+        self.names = their_names(renamed, ["X", "subject", "ps", "sr", "ch_names", "sfreq", "tmin"], ["subject", "ps"])
+        self.names |= {name: name for name in self.saved if name not in self.names and name not in self.names.values()}
         self.members = {name for name, theirs in self.names.items() if theirs in self.saved or name in renamed}
 
     def read(self, name: str, how: Callable[[IO[bytes], str, int], T]) -> T:
@@ -102,11 +104,16 @@ def read_archive(spec: EegSpec, root: Path, path: Path) -> Trials:
     labels = pl.DataFrame(
         {name: archive.texts(name, shape[0], "trials") for name in columns}, dict.fromkeys(columns, pl.String)
     ).with_columns(pl.Series(WHERE, [f"{path.name} X[{row}]" for row in range(shape[0])]))
+    if spec.time_columns:
+        times = {name: archive.texts(name, shape[0], "trials") for name in spec.time_columns}
+        rows = labels.select(WHERE).hstack(pl.DataFrame(times, dict.fromkeys(times, pl.String))).with_row_index(ROW)
+        labels = labels.with_columns(times_of(rows, spec.time_columns, path))
 
     waveforms = len(shape) == 3
     inputs: Literal["waveforms", "features"] = "waveforms" if waveforms else "features"
     key, patterns = "channels" if waveforms else "features", spec.channels or spec.features
     rate: dict[str, Any] = {"sfreq": _sampling_rate(archive)} if waveforms else {}
+    start = {"tmin": _start(archive)} if waveforms and "tmin" in archive.members else {}
     opener = cache(lambda: archive.opener("X"))
 
     def values_of(rows: list[int] | slice, columns: Columns) -> NDArray[Any]:
@@ -117,25 +124,38 @@ def read_archive(spec: EegSpec, root: Path, path: Path) -> Trials:
         parts = (values_of(slice(start, start + step), columns) for start in range(0, shape[0], step))
         return digest_of_parts((shape[0], *values_of([0], columns).shape[1:]), parts, details)
 
-    def trials_of(columns: Columns, details: dict[str, Any]) -> Trials:
-        return Trials(
-            labels, partial(values_of, columns=columns), partial(digest_of, columns, details), inputs, details
-        )
+    def trials_of(columns: Columns, details: dict[str, Any], digest: Callable[[], str]) -> Trials:
+        return Trials(labels, partial(values_of, columns=columns), digest, inputs, details | start)
 
     if "ch_names" not in archive.members:
         if patterns:
             raise HbenchError(f"{path} has no `ch_names`, so its {key} cannot be chosen by name. Add it.")
-        return trials_of(slice(None), rate)
+        return trials_of(slice(None), rate, partial(digest_of, slice(None), rate))
     names = [name or "" for name in archive.texts("ch_names", shape[1], key)]
 
+    def chosen(kept: list[str]) -> tuple[Columns, dict[str, Any]]:
+        if kept == names:
+            return slice(None), {"ch_names": names} | rate
+        columns = [at for name in dict.fromkeys(kept) for at, other in enumerate(names) if other == name]
+        return columns, {"ch_names": [names[at] for at in columns]} | rate
+
     def keeping(kept: list[str]) -> Trials:
-        return trials_of(slice(None) if kept == names else np.isin(names, kept), {"ch_names": kept} | rate)
+        return trials_of(*chosen(kept), partial(digest_of, *chosen(spec.as_digested(kept, names))))
 
     if not patterns and not waveforms:
         raise ask_for_features(spec, root, labels, names, names, opener()(), lambda kept: keeping(kept).digest())
     if not patterns:
         require_pinned_channels(spec, root, names, names, lambda kept: keeping(kept).digest())
     return keeping(listed(patterns, names, key.removesuffix("s")) if patterns else names)
+
+
+def _start(archive: Archive) -> float:
+    start = archive.read("tmin", read_array)
+    if start.size != 1 or start.dtype.kind not in "fiu" or not np.isfinite(start).all():
+        raise HbenchError(
+            f"`tmin` in {archive.path} must be one number: when a trial begins, in seconds from its event."
+        )
+    return float(start.item())
 
 
 def _sampling_rate(archive: Archive) -> float | None:

@@ -41,9 +41,13 @@ def classes_by_label(spec: EegSpec, labels: pl.DataFrame) -> dict[str, list[str]
         except HbenchError as error:
             if labels[label].n_unique() < 2:
                 raise
-            example = line("classes", spec.classes | {label: MEDIAN_SPLIT})
-            raise HbenchError(f"{error} State the classes in task.toml, as in:\n{example}") from None
+            raise HbenchError(f"{error} {how_to_bin(spec, label)}") from None
     return classes
+
+
+def how_to_bin(spec: EegSpec, label: str) -> str:
+    example = line("classes", dict([*spec.classes.items(), (label, MEDIAN_SPLIT)]))
+    return f"State the classes in task.toml, as in:\n{example}"
 
 
 def _without_left_out(spec: EegSpec, labels: pl.DataFrame, notes: list[str]) -> pl.DataFrame:

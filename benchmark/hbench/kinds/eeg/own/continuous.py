@@ -20,7 +20,7 @@ from hbench.kinds.eeg.own.lines import line
 from hbench.kinds.eeg.own.mixing import mixing_of
 from hbench.kinds.eeg.own.overlap import overlap_of
 from hbench.kinds.eeg.own.raws import Header, read_header
-from hbench.kinds.eeg.own.recordings import shared_channels, trials_in
+from hbench.kinds.eeg.own.recordings import as_digested, shared_channels, trials_in
 from hbench.kinds.eeg.own.sidecars import SECONDS, find_sidecar, in_time_order, markers_of, read_events, with_channels
 from hbench.kinds.eeg.own.spec import EegSpec, as_list
 from hbench.kinds.eeg.own.trials import Trials
@@ -87,7 +87,8 @@ def read_continuous(spec: EegSpec, root: Path) -> Trials:
         """Of what the sidecars and task.toml mean for the trials, and not of how they spell it."""
         kept = [(file.name, file.onsets[file.usable()].tolist(), file.stretches.tolist()) for file in files]
         rebuilt = [spec.interpolate, [header.bad for header in headers]] if spec.interpolate else []
-        return digest_of_named(layout.recordings | layout.parts, channels, cut, kept, as_list(spec.reference), rebuilt)
+        inputs = as_digested(spec, files, channels)
+        return digest_of_named(layout.recordings | layout.parts, inputs, cut, kept, as_list(spec.reference), rebuilt)
 
     trials = trials_in(structs.replace(spec, columns=rows.label_columns(spec)), root, files, channels, digest, notes)
     subject, count = trials.labels["subject"].value_counts().sort("count").row(-1)

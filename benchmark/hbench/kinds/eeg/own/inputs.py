@@ -1,9 +1,7 @@
 """The user states which inputs reach a model. These errors print the line that does so."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import combinations, islice
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +17,12 @@ from hbench.kinds.eeg.own.classes import classes_by_label, classified
 from hbench.kinds.eeg.own.lines import line
 from hbench.kinds.eeg.own.spec import EegSpec
 from hbench.kinds.eeg.own.trials import SOURCE
+from hbench.kinds.reading.slips import SCALE_POINTS
 
 Digest = Callable[[list[str]], str]
 """The media's digest with these inputs."""
 
 LEFT_OUT = "Not given to the model: "
-SCALE_POINTS = 11
-LISTS_TRIED = 200
 
 
 def ask_for_features(
@@ -45,11 +42,13 @@ def ask_for_features(
     classes_by_label(spec, labels)  # Refuses a measurement, each of whose values would be searched for as a class.
     values = values[labels[SOURCE].to_numpy()]
     with np.errstate(all="ignore"):
-        refused = {numeric[column]: why for column, why in in_features(values, labels).items()}
+        found = {numeric[column]: why for column, why in in_features(values, labels).items()}
+    refused = {name: why.text for name, why in found.items() if why.is_proof}
     subjects = by_subject(labels)
     doubts = {name: why for name, column in zip(numeric, values.T, strict=True) if (why := _doubt(column, subjects))}
-    likely = [name for name in numeric if name not in refused and name not in doubts]
-    for kept, pinned in _frozen_lists(spec, root, names, numeric, likely):
+    doubts |= {name: f"{why.text}; add it if it is EEG" for name, why in found.items()}
+    likely = [name for name in numeric if name not in doubts]
+    for kept, pinned in _frozen_lists(spec, root, numeric):
         if digest_of(kept) == pinned:
             return HbenchError(
                 f"{start} It was frozen with these. Add at the top of task.toml:\n{line('features', kept)}"
@@ -72,7 +71,7 @@ def require_pinned_channels(
     spec: EegSpec, root: Path, names: list[str], channels: list[str], digest_of: Digest
 ) -> None:
     """For a task that lists no channels, and was frozen with others than it would get now."""
-    for kept, pinned in _frozen_lists(spec, root, names, names, channels):
+    for kept, pinned in _frozen_lists(spec, root, names):
         if kept == channels:
             return
         if digest_of(kept) == pinned:
@@ -93,20 +92,15 @@ def _doubt(column: NDArray[Any], subjects: list[NDArray[np.intp]]) -> str | None
     return None
 
 
-def _frozen_lists(
-    spec: EegSpec, root: Path, names: list[str], usable: list[str], likely: list[str]
-) -> Iterator[tuple[list[str], str]]:
-    """Lists that a pinned digest may have been made with. A manifest names the first inputs that were left out."""
+def _frozen_lists(spec: EegSpec, root: Path, names: list[str]) -> Iterator[tuple[list[str], str]]:
+    """The inputs that a pinned digest may have been made with: all but those that its manifest names as left out."""
     for path in root.glob("*.frozen.json"):
         with suppress(HbenchError):
             manifest = read_document(path, Manifest)
             if (manifest.name, manifest.version) != (spec.name, spec.version) or not manifest.media_digest:
                 continue
             note = next((note for note in manifest.choices.get("notes", ()) if note.startswith(LEFT_OUT)), "")
-            named = [name for name in names if f": {name} (" in note or f"), {name} (" in note]
-            more = re.search(r"\) and ([\d,]+) more\. ", note)
-            later = names[names.index(named[-1]) + 1 :] if named and more else []
-            unknown = sorted((name for name in later if name in usable), key=lambda name: name in likely)
-            count = int(more[1].replace(",", "")) - (len(later) - len(unknown)) if more else 0
-            for others in islice(combinations(unknown, max(count, 0)), LISTS_TRIED):
-                yield [name for name in usable if name not in named and name not in others], manifest.media_digest
+            yield (
+                [name for name in names if f": {name} (" not in note and f"), {name} (" not in note],
+                manifest.media_digest,
+            )

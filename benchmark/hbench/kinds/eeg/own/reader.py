@@ -15,19 +15,21 @@ from hbench.core.manifest import Fold, Track
 from hbench.core.task import Media
 from hbench.kinds.eeg.own.archive import read_archive
 from hbench.kinds.eeg.own.checks import check_trials
-from hbench.kinds.eeg.own.classes import classes_by_label, classified
+from hbench.kinds.eeg.own.classes import classes_by_label, classified, how_to_bin
 from hbench.kinds.eeg.own.continuous import read_continuous
 from hbench.kinds.eeg.own.epochs import UnreadableError
 from hbench.kinds.eeg.own.features import read_features
 from hbench.kinds.eeg.own.layout import find_layout
+from hbench.kinds.eeg.own.order import in_stated_order
 from hbench.kinds.eeg.own.recordings import EPOCHS, NAMED_AS_EPOCHS, read_recordings, recording_files
 from hbench.kinds.eeg.own.spec import EegSpec
 from hbench.kinds.eeg.own.subjects import require_distinct
 from hbench.kinds.eeg.own.trials import SOURCE, Trials, as_float32
 from hbench.kinds.eeg.ring import subject_file
-from hbench.kinds.reading.dataset import Dataset, digest_of_named
-from hbench.kinds.reading.labels import WHERE
+from hbench.kinds.reading.dataset import Dataset, Remarks, digest_of_named
+from hbench.kinds.reading.labels import WHERE, one_spelling
 from hbench.kinds.reading.paths import check_sizes, named_path
+from hbench.kinds.reading.slips import possible_slips, require_classes
 
 FEWEST_SUBJECTS = 3
 """One to test, one to validate on and one to train on."""
@@ -45,7 +47,7 @@ def files(spec: EegSpec, root: Path) -> list[Path]:
 def read(spec: EegSpec, root: Path) -> Dataset:
     trials = _trials(spec, root)
     notes = list(trials.notes)
-    labels = classified(spec, trials.labels, notes)
+    labels = in_stated_order(spec, classified(spec, trials.labels, notes))
     sources = labels.drop_in_place(SOURCE)
     rows = dict(labels.with_row_index().group_by("subject", maintain_order=True).agg("index").iter_rows())
     require_distinct(rows)
@@ -55,7 +57,8 @@ def read(spec: EegSpec, root: Path) -> Dataset:
             f"({some_of(rows)}). Add subjects."
         )
     tracks = [Track(name=n, unit="subject", classes=classes) for n, classes in classes_by_label(spec, labels).items()]
-    choices: dict[str, Any] = {"order": ORDER}
+    choices: dict[str, Any] = {} if spec.order else {"order": ORDER, "is_unordered": not _has_recordings(spec)}
+    choices |= {"any_scale": True} if spec.scales == "allow" else {}
     key = labels.drop(WHERE).with_columns(position=pl.int_range(pl.len()).over("subject"))
     key = key.with_columns(id=pl.format("{}-{}", "subject", pl.col("position").cast(pl.String).str.zfill(4)))
 
@@ -69,10 +72,15 @@ def read(spec: EegSpec, root: Path) -> Dataset:
                 raise HbenchError(f"Values that are not finite are in {places}. Repair or remove those trials.")
             yield subject, values
 
-    def check(notes: list[str]) -> list[Fold]:
+    def check(remarks: Remarks) -> list[Fold]:
+        # Before `leave_out`, which may leave any subject with few trials.
+        remarks.refusals.extend(possible_slips(spec, one_spelling(trials.labels, ["subject"], []), "subject"))
+        for label in (track.name for track in tracks if track.name not in spec.classes):
+            require_classes(spec, labels, label, how_to_bin(spec, label))
+            remarks.refusals.extend(possible_slips(spec, labels, label))
         in_turn = labels[[row for own in rows.values() for row in own]]
         checked = with_progress(subjects(), "Checking trials", len(rows))
-        choices.update(check_trials(spec, trials, in_turn, checked, notes))
+        choices.update(check_trials(spec, trials, in_turn, checked, remarks))
         return []
 
     def media() -> Media:
@@ -107,6 +115,8 @@ def _epochs_or_continuous(spec: EegSpec, root: Path) -> Trials:
 
 def _trials(spec: EegSpec, root: Path) -> Trials:
     if _has_recordings(spec):
+        if spec.time_columns:
+            raise HbenchError("`order` is for a table of trials. Recordings have their own order, so remove it.")
         return _epochs_or_continuous(spec, root)
     if spec.subject_pattern:
         raise HbenchError("`subject_pattern` is for the names of recordings. Remove it from task.toml.")

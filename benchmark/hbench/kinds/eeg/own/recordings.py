@@ -59,7 +59,11 @@ def read_recordings(spec: EegSpec, root: Path) -> Trials:
 
     if not (spec.channels or spec.features):
         require_pinned_channels(spec, root, list(_channel_types(files)), channels, digest_of)
-    return trials_in(spec, root, files, channels, lambda: digest_of(channels), notes)
+    return trials_in(spec, root, files, channels, lambda: digest_of(as_digested(spec, files, channels)), notes)
+
+
+def as_digested(spec: EegSpec, files: Sequence[EpochsFile], channels: list[str]) -> list[str]:
+    return spec.as_digested(channels, list(_channel_types(files)))
 
 
 def trials_in(
@@ -95,13 +99,13 @@ def trials_in(
         lambda rows: np.stack([trial(order[row]) for row in rows]),
         digest,
         "waveforms",
-        {"sfreq": files[0].sfreq, "ch_names": channels},
+        {"sfreq": files[0].sfreq, "ch_names": channels, "tmin": files[0].start},
         notes,
     )
 
 
 def shared_channels(spec: EegSpec, files: Sequence[EpochsFile], notes: list[str]) -> list[str]:
-    """In the first file's order. All files must have them, over the same stretch of time."""
+    """In the order listed, or else in the first file's. All files must have them, over the same stretch of time."""
     first, types = files[0], _channel_types(files)
     reasons = {name: f"marked bad in {file.name}" for file in reversed(files) for name in file.bad}
     if patterns := spec.channels or spec.features:

@@ -38,6 +38,8 @@ class EegSpec(Spec, kw_only=True, frozen=True, tag="eeg"):
     classes: dict[Label, Annotated[dict[str, Rule], Meta(min_length=2)]] = field(default_factory=dict)
     """The values of a label's column that make each class."""
     leave_out: dict[Label, Rule] = field(default_factory=dict)
+    order: str | Names | None = None
+    """Of a table's trials in time: "rows", or the columns to sort by."""
     overlap: Annotated[int, Meta(ge=0, le=1_000_000)] = 0
     """With how many later trials one shares samples, where the files cannot show it."""
     task: str | Names | None = None
@@ -58,6 +60,14 @@ class EegSpec(Spec, kw_only=True, frozen=True, tag="eeg"):
     @property
     def is_continuous(self) -> bool:
         return any(getattr(self, key) is not None for key in FOR_CONTINUOUS)
+
+    @property
+    def time_columns(self) -> list[str]:
+        return [] if self.order == "rows" else [name.strip().lower() for name in as_list(self.order)]
+
+    def as_digested(self, inputs: list[str], in_files: list[str]) -> list[str]:
+        """The inputs in the order that the media's digest has them."""
+        return [name for name in in_files if name in inputs] if self.frozen_earlier else inputs
 
     def check(self) -> None:
         super().check()

@@ -13,7 +13,7 @@ from hbench.core.manifest import Fold, Track
 from hbench.core.task import Media, MediaFile
 from hbench.formats.audio import MAX_RATE, decode_audio, encode_wav
 from hbench.formats.numbers import numbers_of
-from hbench.kinds.reading.dataset import Dataset, digest_of_named, readable
+from hbench.kinds.reading.dataset import Dataset, Remarks, digest_of_named, readable
 from hbench.kinds.reading.embedded import path_of
 from hbench.kinds.reading.lab_split import without_skipped
 from hbench.kinds.reading.labels import WHERE, natural_order, one_spelling, with_gaps_empty
@@ -43,7 +43,7 @@ def read(spec: RetrievalSpec, root: Path) -> Dataset:
     note_unused(rows, [*REQUIRED, *OPTIONAL], notes)
     rows = with_files_found(one_caption_each(without_skipped(spec, rows, notes), notes), "file", root)
     rows = with_gaps_empty(rows, ["category", "rater", "rate"], notes)
-    rows = _with_categories(one_spelling(with_groups(rows, notes), ["rater"], notes), notes)
+    rows = _with_categories(one_spelling(with_groups(spec, rows, notes), ["rater"], notes), notes)
     if "rater" in rows.columns:
         crossing = rows.filter(pl.col("group").n_unique().over("rater") > 1)["rater"].drop_nulls().unique().sort()
         if len(crossing):
@@ -53,8 +53,8 @@ def read(spec: RetrievalSpec, root: Path) -> Dataset:
     categories = sorted(set(rows["category"]) - {ALL}, key=natural_order)
     members = {ALL: pl.lit(True)} | {name: pl.col("category") == name for name in categories}
 
-    def check(notes: list[str]) -> list[Fold]:
-        return draw_folds(spec, rows, recordings.copies, members, notes)
+    def check(remarks: Remarks) -> list[Fold]:
+        return draw_folds(spec, rows, recordings.copies, members, remarks)
 
     tracks = [Track(name=name, unit="signal") for name in (ALL, *categories)]
     return Dataset(with_documents(key), tracks, recordings.media, check, notes)

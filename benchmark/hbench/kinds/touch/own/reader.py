@@ -10,12 +10,13 @@ from hbench._util.errors import HbenchError, unknown_name
 from hbench.core.manifest import Fold, Track
 from hbench.core.task import Media, MediaFile
 from hbench.formats.images import decode_image
-from hbench.kinds.reading.dataset import Dataset, digest_of_named, readable
+from hbench.kinds.reading.dataset import Dataset, Remarks, digest_of_named, readable
 from hbench.kinds.reading.embedded import path_of
 from hbench.kinds.reading.lab_split import without_skipped
 from hbench.kinds.reading.labels import WHERE, classes_of, folded, one_spelling, require_filled, with_gaps_empty
 from hbench.kinds.reading.paths import check_sizes, named_path
 from hbench.kinds.reading.rows import note_unused, places_of, require_one, with_files_found
+from hbench.kinds.reading.slips import possible_slips, require_classes
 from hbench.kinds.reading.source import Source
 from hbench.kinds.reading.splitting import Copies, draw_folds, groups_of, with_groups
 from hbench.kinds.touch.own.folders import rows_of_data_set, rows_of_folder
@@ -39,7 +40,7 @@ def read(spec: TouchSpec, root: Path) -> Dataset:
     notes: list[str] = []
     labels, (rows, root) = _labels(spec), _rows(spec, root, notes)
     unit = "group" if "group" in rows.columns else "image"
-    rows = with_groups(rows, notes)
+    rows = with_groups(spec, rows, notes)
     if len(labels) == 1:
         require_filled(rows, labels)
     rows = with_gaps_empty(rows, labels, notes)
@@ -78,8 +79,11 @@ def read(spec: TouchSpec, root: Path) -> Dataset:
             )
         return found
 
-    def check(notes: list[str]) -> list[Fold]:
-        return draw_folds(spec, every_row, copies, {name: pl.col(name).is_not_null() for name in labels}, notes)
+    def check(remarks: Remarks) -> list[Fold]:
+        for label in labels:
+            require_classes(spec, rows, label, "Then bin them into a few classes in the table.")
+            remarks.refusals.extend(possible_slips(spec, rows, label))
+        return draw_folds(spec, every_row, copies, {name: pl.col(name).is_not_null() for name in labels}, remarks)
 
     def media() -> Media:
         frozen = (MediaFile(name, path_of(root, name).read_bytes(), Path(name).suffix.lower()) for name in places)

@@ -1,4 +1,4 @@
-"""Subjects whose values are in another unit than the others'."""
+"""Subjects, or whole tasks, whose values are in another unit than the others'."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -14,6 +14,8 @@ UNIT_RATIO = 300
 """For single trials, which may hold artefacts, and for features, which may be squares."""
 ROUNDING = 1e-8
 """Of the usual amplitude. A filter leaves less than this of a flat trial."""
+TASK_RATIO = 30
+"""Between two tasks, each of which has many people."""
 SHARE = 0.1
 FEWEST_TRIALS = 5
 
@@ -46,6 +48,19 @@ def odd_features(sizes: Mapping[str, Sizes], names: list[str]) -> Iterator[str]:
         odd = np.flatnonzero(_is_beyond(own, usual, UNIT_RATIO) & steady)
         if len(odd) >= SHARE * len(names):
             yield f"`{names[odd[0]]}` is about {own[odd[0]]:.3g} in {subject}, where {usual[odd[0]]:.3g} is usual"
+
+
+def input_sizes(trials: NDArray[np.float32]) -> Sizes:
+    """Of each feature or channel."""
+    return sizes_of(trials if trials.ndim == 2 else np.array([trial.std(axis=1) for trial in trials]))
+
+
+def in_other_units(one: Sizes, other: Sizes) -> Iterator[tuple[int, float, float]]:
+    """Of two tasks' subjects x inputs, each input whose usual sizes are far apart, with no subject in between."""
+    for column, sizes in enumerate(zip(one.T, other.T, strict=True)):
+        small, large = sorted(sizes, key=_middle)
+        if 0 < _middle(small) * TASK_RATIO < _middle(large) and small.max() < large[large > 0].min():
+            yield column, _middle(sizes[0]), _middle(sizes[1])
 
 
 def _middle(sizes: NDArray[Any]) -> float:
