@@ -97,7 +97,7 @@ def test_the_match_ratio_and_its_correlation(run, tables):
 def test_the_worst_subject_and_the_calibration_are_the_runs(run, tables):
     assert tables["subjects"][0].rows[0][0] == run.result("demo-eeg", "ps").details["worst_subject"]["name"]
     control = run.result("demo-eeg", "sr-calibrated@20").details["control"]["accuracy"]["value"]
-    assert tables["calibration"][0].rows[-1][:2] == ("accuracy", 20)
+    assert tables["calibration"][0].rows[-1][:2] == ["accuracy", 20]
     assert tables["calibration"][0].rows[-1][3].startswith(f"{100 * control:.1f} (")
 
 
@@ -142,7 +142,7 @@ def test_subjects_that_lack_a_class_and_reports_on_another_scale(model):
     found = {section.name: section for section in analysis.sections}
     assert "match-ratio" not in found and "other classes" in analysis.left_out[0]
     assert [row[3:] for row in found["permutation"].tables[0].rows] == [
-        (f"too few to test: {count} with two classes, and it takes 5", "") for count in (3, 2, 2)
+        [f"too few to test: {count} with two classes, and it takes 5", ""] for count in (3, 2, 2)
     ]
     assert found["per-class"].plot.render("pdf").startswith(b"%PDF")
 

@@ -120,5 +120,5 @@ def test_a_repeated_trial_is_found_and_flat_ones_are_not():
     one, other = np.random.RandomState(0).randn(2, 5, 2, 8).astype(np.float32)
     one[0] = other[0] = 0
     other[4] = one[2]
-    [copy] = trials.find_copies([("a", one), ("b", other)])
+    [copy] = (copy for copy in trials.find_copies([("a", one), ("b", other)]) if copy.is_proof)
     assert (copy.original, copy.repeat) == (("a", 2), ("b", 4))

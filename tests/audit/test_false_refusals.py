@@ -94,11 +94,12 @@ def labels_refused(random):
 
 
 def frames_refused(random):
-    """Half are nearly blank. Each session has its own light and dust, and the camera may have no noise."""
+    """Half are nearly blank. Each session has its own light and dust, and a simulated sensor has no dust or noise."""
     down, across = np.mgrid[:72, :96]
     sensor = 90 + across / 2 + down / 3 - 60 * ((down % 12 < 3) & (across % 12 < 3))
-    dust = gaussian_filter(random.normal(0, random.choice([0, 4, 8]), (3, 72, 96)), (0, 1, 1))
-    sessions, noise = sensor + dust + random.normal(0, 3, (3, 1, 1)), random.choice([0, 0.3, 1, 3])
+    noise = random.choice([0, 0.3, 1, 3])
+    dust = gaussian_filter(random.normal(0, random.choice([0, 4, 8]) * (noise > 0), (3, 72, 96)), (0, 1, 1))
+    sessions = sensor + dust + random.normal(0, 3, (3, 1, 1))
     form, frames = random.choice(["PNG", "JPEG"]), {}
     for number in range(16):
         imprint = random.choice([0, 2, 40, 80]) * gaussian_filter(random.normal(size=(72, 96)), 2)

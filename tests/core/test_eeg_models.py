@@ -39,7 +39,7 @@ def study(tmp_path_factory):
     X[:, 0, 0] = subject / 10
     labels = {"ps": np.take(CLASSES, ps), "sr": np.take(["felt", "missed"], sr)}
     np.savez(folder / "trials.npz", X=X.astype(np.float32), subject=subject, ch_names=["C3", "Cz", "C4"], **labels)
-    (folder / "task.toml").write_text('name = "study"\nkind = "eeg"\ntable = "trials.npz"\n')
+    (folder / "task.toml").write_text('name = "study"\nkind = "eeg"\ntable = "trials.npz"\norder = "rows"\n')
     return {"task": folder / "task.toml", "X": X.astype(np.float32), "subject": subject, "ps": ps, "sr": sr}
 
 
@@ -231,10 +231,13 @@ def test_within_a_subject_each_fold_has_its_own_area(study):
             return softmax(np.outer(X[:, 1].mean(axis=1) + self.level_, [0, 1]), axis=1)
 
     run = hbench.evaluate(Shifting, study["task"], tracks="sr-within-subject")
-    tested, stretch = run.predictions("study")["id"].str.head(1).cast(int).unique(), np.arange(TRIALS) * 5 // TRIALS
+    tested = run.predictions("study")["id"].str.head(1).cast(int).unique()
     areas = []
     for own in (study["subject"] == subject for subject in tested):
-        folds = [(study["sr"][own][stretch == k], study["X"][own][stretch == k, 1].mean(axis=1)) for k in range(5)]
+        runs = np.r_[0, np.cumsum(study["sr"][own][1:] != study["sr"][own][:-1])]
+        count = min(5, (runs[-1] + 1) // 2)
+        stretch = runs * count // (runs[-1] + 1)
+        folds = [(study["sr"][own][stretch == k], study["X"][own][stretch == k, 1].mean(axis=1)) for k in range(count)]
         areas.append(np.mean([roc_auc_score(*fold) for fold in folds if len(set(fold[0])) > 1]))
     assert run.results[0].metrics["roc_auc"].value == pytest.approx(np.mean(areas))
 
@@ -307,3 +310,17 @@ def test_a_probes_penalty_is_chosen_on_other_subjects():
     encoder = FrozenEncoder(Guarded(FunctionTransformer()), "transform")
     by_subject, by_trial = (EegHead(encoder).fit(X, groups // 6, g).regression_.C for g in (groups, np.arange(120)))
     assert by_subject <= 0.1 and by_trial >= 100
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_a_default_stack_runs_and_a_selector_in_a_pipeline_gets_the_subjects(study, routing):
+    from sklearn import config_context
+    from sklearn.ensemble import StackingClassifier
+    from sklearn.feature_selection import SequentialFeatureSelector
+    from sklearn.naive_bayes import GaussianNB
+
+    selector = SequentialFeatureSelector(GaussianNB(), n_features_to_select=1, cv=GroupKFold(2))
+    means = FunctionTransformer(np.mean, kw_args={"axis": 2})
+    with config_context(enable_metadata_routing=routing):
+        for model in (StackingClassifier([("bayes", GaussianNB())]), make_pipeline(means, selector, GaussianNB())):
+            assert hbench.evaluate(model, study["task"], tracks="ps").results[0].items == len(study["ps"])

@@ -120,7 +120,7 @@ def test_several_folds_train_at_once_through_the_hook():
             for model, training in zip(models, trainings, strict=True):
                 model.fit(**training)
 
-    assert hbench.evaluate(Together, "demo-eeg", tracks="ps").results[0].units == 6
+    assert hbench.evaluate(Together, "demo-eeg", tracks="ps", shares=__name__).results[0].units == 6
     assert batches == [4, 2]
 
 
@@ -137,7 +137,7 @@ def test_calibration_gives_the_first_reports_and_tests_the_same_later_trials():
             assert not any(trial.tobytes() in getattr(self, "adapted", ()) for trial in X)
             return super().predict(X)
 
-    run = hbench.evaluate(Adapting, "demo-eeg", tracks="sr-calibrated")
+    run = hbench.evaluate(Adapting, "demo-eeg", tracks="sr-calibrated", shares=__name__)
     reports = (load_key(find_task("demo-eeg")).table.filter(subject="s1").sort("position")["sr"] == "strong").to_list()
     assert given[:2] == [reports[:10], reports[:20]]
     assert [(result.track, result.items) for result in run.results] == [(name, 6 * 28) for name in CALIBRATED]

@@ -31,7 +31,7 @@ def task(tmp_path_factory):
     X[ARTEFACT, 1] = 0
     labels = {"ps": ps, "sr": ps ^ (random.random(len(ps)) < 0.2)}
     np.savez(folder / "trials.npz", X=X.astype(np.float32), subject=np.arange(len(ps)) // TRIALS, **labels)
-    (folder / "task.toml").write_text('name = "lab"\nkind = "eeg"\ntable = "trials.npz"\n')
+    (folder / "task.toml").write_text('name = "lab"\nkind = "eeg"\ntable = "trials.npz"\norder = "rows"\n')
     return folder / "task.toml"
 
 
@@ -332,7 +332,7 @@ def test_no_step_is_tried_on_a_real_label(task, capsys):
     assert 0.35 < pl.Series(told).is_in(truth).mean() < 0.65
 
 
-def test_a_statistic_kept_in_a_global_is_still_refused(task, tmp_path):
+def test_a_statistic_kept_in_a_global_is_not_shared_and_reaches_no_fold(shared, tmp_path):
     (tmp_path / "leaky.py").write_text("""
 from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import make_pipeline
@@ -353,5 +353,4 @@ def known(X):
 
 model = make_pipeline(FunctionTransformer(known), Sign())
 """)
-    with pytest.raises(hbench.HbenchError, match="SEEN"):
-        hbench.evaluate("leaky.py", task, tracks="ps")
+    assert shared("leaky.py") == ""

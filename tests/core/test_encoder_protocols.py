@@ -35,12 +35,13 @@ def test_classic_finds_the_planted_signal_in_every_demo_task():
     assert all(ranking(result).low > ranking(result).chance and not result.transductive for result in results)
 
 
-def test_on_hapticcap_core_constant_and_random_score_chance(mirror):
+def test_on_hapticcap_core_constant_and_random_score_as_a_random_ranking(mirror):
     for model in (Constant, "random"):
         result = hbench.evaluate(model, "hapticcap-core", tracks="all").results[0]
         precision = result.metrics["precision@10"]
-        assert (result.units, precision.chance) == pytest.approx((159, 0.032), abs=1e-3)
-        assert precision.low < precision.chance < precision.high
+        guessing = np.mean(result.per_unit.chance["precision@10"])
+        assert (result.units, guessing, precision.chance) == pytest.approx((159, 0.032, 0.046), abs=1e-3)
+        assert precision.low < guessing < precision.high and not result.notes
 
 
 def test_equal_captions_are_one_document():
@@ -64,7 +65,7 @@ def test_each_fold_has_a_fresh_model_that_never_trains_on_its_test_signals():
             self.tested |= {signal.digest for signal in signals}
             return super().encode_vibration(signals)
 
-    hbench.evaluate(Spy, "demo-retrieval")
+    hbench.evaluate(Spy, "demo-retrieval", shares=__name__)
     key = load_key(find_task("demo-retrieval")).table
     assert len(set(map(id, models))) == 5
     assert len(set().union(*(model.tested for model in models))) == 120

@@ -3,21 +3,26 @@
 import random
 import subprocess
 import sys
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 from msgspec import json
+from sklearn.ensemble import VotingClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import ExtraTreeClassifier
 
 import hbench
+from hbench.models.seeding import seed_estimators
 from hbench.models.settings import Settings
 from hbench.runs.evaluation import has_finished
+from hbench.runs.naming import setting_texts
 
 MODEL = """
 import glob, os
+from itertools import combinations
 from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
@@ -222,3 +227,23 @@ def test_check_runs_a_model_that_needs_features(cli):
     Path("mine.py").write_text(MODEL.format(answer=0, predicted="7") + "    needs = 'features'\n")
     with pytest.raises(hbench.HbenchError, match="predict returned 7"):
         cli("check", "mine")
+
+
+@given(st.lists(st.none() | st.integers(0, 3), min_size=1, max_size=8), st.integers(0, 9))
+def test_members_of_an_ensemble_that_differed_still_differ(states, seed):
+    def seeded(seed):
+        trees = [ExtraTreeClassifier(random_state=state) for state in states]
+        holder = Holder()
+        holder.tree, holder.others = trees[0], VotingClassifier([(f"t{n}", tree) for n, tree in enumerate(trees[1:])])
+        seed_estimators(holder, seed)
+        return [tree.random_state for tree in trees]
+
+    new = seeded(seed)
+    assert new == seeded(seed) and new[0] == seed and set(new).isdisjoint(seeded(seed + 1))
+    for one, other in combinations(range(len(states)), 2):
+        assert (new[one] == new[other]) == (states[one] == states[other] is not None)
+
+
+def test_a_setting_is_named_as_it_was_written():
+    settings = Settings({"class_weight": {0: 1, (1, 2): Path("a")}, "more": {"band": (1, np.inf)}})
+    assert setting_texts(settings.stored) == {"class_weight": '{0: 1, [1, 2]: "a"}', "more.band": "[1, inf]"}

@@ -170,7 +170,7 @@ def test_a_model_that_fits_no_core_task_is_told_those_that_it_does():
 def test_a_function_that_hands_out_one_object_is_refused():
     shared = Guesser()
     with pytest.raises(hbench.HbenchError, match="same object each time"):
-        hbench.evaluate(lambda: shared, "demo-eeg")
+        hbench.evaluate(lambda: shared, "demo-eeg", shares=__name__)
 
 
 @pytest.mark.parametrize(

@@ -63,3 +63,12 @@ def test_released_frozen_data_is_used_as_it_is(empty_home, capfd, version, featu
     assert "Preparing" not in capfd.readouterr().err
     table = pl.read_csv(OWN[version] / "own-eeg" / "trials.csv").select(features)
     assert np.array_equal(np.load(folder / "ring.npy")[: len(table)], table.to_numpy().astype("f4"))
+
+
+def test_a_released_result_on_folds_that_could_cut_a_run_says_so_and_has_no_rank():
+    from hbench.sdk import read_submissions, standings, tasks
+
+    rankings = standings(read_submissions(RELEASED / "submission-format-2"), (one.manifest for one in tasks().values()))
+    reasons = {ranking.track: ranking.standings[0].unranked for ranking in rankings}
+    assert "no longer has" in reasons["sr-within-subject"] and not reasons["sr-calibrated@20"]
+    assert "no longer has" in repr(hbench.load_run(RELEASED / "run-format-2"))

@@ -74,7 +74,7 @@ def test_a_run_keeps_its_provenance_and_shows_as_a_table_or_a_frame():
 def test_a_run_of_a_later_format_asks_for_an_upgrade():
     run = hbench.evaluate("random", "demo-touch")
     record = run.path / "run.json"
-    record.write_text(record.read_text().replace('"format_version": 2', '"format_version": 3'))
+    record.write_text(record.read_text().replace('"format_version": 3', '"format_version": 4'))
     with pytest.raises(hbench.HbenchError, match="Upgrade hbench"):
         hbench.load_run(run.path)
 
@@ -112,7 +112,7 @@ def test_listings_name_sizes_licences_and_whether_data_is_at_hand(cli, empty_hom
     cli("data", "prepare", "demo-eeg")
     assert listed()["demo-eeg"]["data"] == "at hand"
     [row] = [line for line in cli("tasks").splitlines() if line.startswith("hapticcap-core ")]
-    assert all(fact in row for fact in ("159 signals, 6,192 captions", "3.8", "CC BY 4.0", "to fetch"))
+    assert all(fact in row for fact in ("159 signals, 6,192 captions", "4.0", "CC BY 4.0", "to fetch"))
     assert "open_clip:ARCH/WEIGHTS" in cli("models")
 
 

@@ -40,7 +40,7 @@ def test_eeg_is_fitted_once_by_the_names_of_features_and_classes_without_shared_
             return super().fit(X, y)
 
     source, target = eeg_lab("source", range(6), "hgfedcba", ("Cold", "Warm")), eeg_lab("target", range(4, 10))
-    run = hbench.evaluate(Counted, target, train_on=source)
+    run = hbench.evaluate(Counted, target, train_on=source, shares=__name__)
     [result] = run.results
     assert fits == [120] and (result.mode, result.source, result.conditions.left_out) == ("transfer", "source", 60)
     assert result.metrics["accuracy"].value > 0.75 and "transfer from source" in repr(run)
@@ -171,3 +171,35 @@ def test_lda_carries_over_between_the_laser_studies_and_is_ranked_apart(mirror, 
     assert "transfer from eeg-laser-large" in cli("verify")
     with pytest.raises(hbench.HbenchError, match="never ranked"):
         cli("submit", hbench.evaluate("random", "physiclear", prompts="{}").path)
+
+
+def arrays(name, X, keys="", **more):
+    Path(name).mkdir()
+    rows, names = np.arange(len(X)), [f"c{number}" for number in range(X.shape[1])]
+    np.savez(f"{name}/t.npz", X=X, subject=rows // 40, ps=rows % 2, ch_names=names, **more)
+    Path(name, "task.toml").write_text(f'kind = "eeg"\ntable = "t.npz"\nfeatures = ["*"]\n{keys}')
+    return name
+
+
+@pytest.mark.parametrize("shape", [(2,), (20,), (3, 64)])
+@pytest.mark.parametrize("saved", [np.float32, np.float16, lambda X: X.round(2)])
+def test_shared_trials_are_left_out_however_they_were_rounded(shape, saved):
+    X = np.random.default_rng(0).normal(size=(320, *shape))
+    [result] = hbench.evaluate("majority", arrays("pilot", X[:160]), train_on=arrays("pooled", saved(X))).results
+    assert result.conditions.left_out == 160
+
+
+def test_another_window_or_unit_is_refused_with_both_named():
+    X, other = np.random.default_rng(0).normal(size=(2, 120, 2, 50))
+    target, features = arrays("target", X, sfreq=100, tmin=0), arrays("features", X[..., 0])
+    for task, source, message in (
+        (target, arrays("early", other, sfreq=100, tmin=-0.2), "early run from -0.2 to 0.3 s.*target from 0 to 0.5 s"),
+        (target, arrays("volts", other / 1e6, sfreq=100, tmin=0), "different units: `c0` is about 9.*e-07 in volts"),
+        (features, arrays("percent", other[..., 0] * [1, 100]), "different units: `c1`"),
+    ):
+        with pytest.raises(hbench.HbenchError, match=message):
+            hbench.evaluate("majority", task, train_on=source)
+    assert hbench.evaluate("majority", target, train_on=arrays("stronger", 5 * other, sfreq=100, tmin=0)).results
+    assert hbench.evaluate(
+        "majority", features, train_on=arrays("real", other[..., 0] * 99, 'scales = "allow"')
+    ).results

@@ -162,7 +162,7 @@ def test_predictions_made_elsewhere_have_no_margin_and_perhaps_no_media(monkeypa
 
     monkeypatch.setattr(finished, "load_task_data", out_of_reach)
     html = page.render(run)
-    assert "fixed random draw" in html and "Cannot download them." in html
+    assert "fixed random draw" in html and "media are not at hand" in html and "Cannot download" not in html
     assert "Most confidently" not in html and "image/webp" not in html
 
 

@@ -71,3 +71,15 @@ def test_only_text_that_reads_from_the_right_is_marked_and_on_every_line():
     assert isolated("a soft سطح surface") == "a soft سطح surface"
     assert isolated(isolated(awkward.ARABIC)) == f"\u2067{awkward.ARABIC}\u2069"
     assert all(re.fullmatch("\u2067[^\u2067\u2069]+\u2069", line) for line in wrapped(awkward.ARABIC, 14).split("\n"))
+
+
+def test_slashes_in_users_text_stay_and_the_folders_of_their_files_do_not(cli, tmp_path):
+    classes, folder = ["/ba/", "strong /weak/strong", "/da/ga/"], awkward.vibrations("far away/sounds")
+    table = folder.joinpath("table.csv").read_text().replace("steady hum", classes[1])
+    Path("table.csv").write_text(re.sub(r"^(\d+\.wav)", rf"{folder.absolute()}/\1", table, flags=re.MULTILINE))
+    Path("sounds.toml").write_text('kind = "retrieval"\ntable = "table.csv"')
+    for task in (awkward.eeg("eeg", classes=classes), awkward.touch("touch", classes), "sounds.toml"):
+        cli("inspect", hbench.evaluate("random", task).path, "--out", "page.html")
+        page = Path("page.html").read_text()
+        assert all(name in page for name in (classes[1:2] if task == "sounds.toml" else classes))
+        assert str(tmp_path) not in page and "far away" not in page

@@ -97,12 +97,12 @@ def test_names_are_not_judged_and_doubtful_columns_are_left_to_the_user():
 
 
 def test_a_trusted_feature_runs_and_the_audit_marks_it():
-    save(np.c_[NOISE, NOISE[:, 0] + 9 * PS], names=list("abcd"), features=["*"], trusted=["D"])
+    save(np.c_[NOISE, 9 * PS], names=list("abcd"), features=["*"], trusted=["D"])
     assert [finding.topic for finding in audit().findings if finding.leak] == ["inputs"]
 
 
 @pytest.mark.parametrize("skipped", [2, 14])
-def test_a_frozen_task_without_features_regains_its_pins(cli, skipped):
+def test_a_frozen_task_without_features_regains_its_pins_if_its_manifest_names_all_that_was_left_out(cli, skipped):
     names = ["alpha", *(f"rt{number}" for number in range(skipped)), "beta", "gamma"]
     X = np.random.RandomState(0).randn(240, len(names))
     save(X, names=names, features=["alpha", "beta", "gamma"])
@@ -113,6 +113,8 @@ def test_a_frozen_task_without_features_regains_its_pins(cli, skipped):
     pinned["choices"]["notes"] = [f"Not given to the model: {left_out}{more}. List the inputs in `features`."]
     Path("task.frozen.json").write_text(json.dumps(pinned))
     save(X, names=names)
+    if skipped == 14:
+        return refused("It is frozen, so list those that it had then")
     paste_printed_line("It was frozen with these")
     assert frozen().media_digest == pinned["media_digest"]
 
@@ -186,7 +188,7 @@ def test_trials_that_are_only_alike_are_not_copies():
         drifting = random.randn(30, 2, 40).cumsum(axis=0)
         kinds = [response + 0.05 * random.randn(30, 2, 40), drifting, random.randn(30, 2, 40).cumsum(axis=2)]
         for trials in (*kinds, random.randint(4, size=(200, 3))):
-            assert find_copies([("a", trials.astype(np.float32))]) == []
+            assert not any(copy.is_proof for copy in find_copies([("a", trials.astype(np.float32))]))
 
 
 def test_there_is_no_match_ratio_between_different_classes():

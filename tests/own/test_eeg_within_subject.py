@@ -1,11 +1,14 @@
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given, strategies as st
 
 import hbench
+from hbench.core.manifest import Track
 from hbench.kinds import find_kind
 from hbench.kinds.eeg.own.overlap import overlap_in
 from hbench.kinds.eeg.subjects import Subjects
+from hbench.kinds.eeg.within_subject import WithinSubject
 from own.labs import frozen, write_task
 
 TRACK = "ps-within-subject"
@@ -14,7 +17,7 @@ TRACK = "ps-within-subject"
 def save(trials, labels, subjects=3, **keys):
     subject = np.arange(len(trials)) * subjects // len(trials)
     np.savez("eeg.npz", X=trials, subject=subject, ps=labels)
-    write_task(kind="eeg", table="eeg.npz", **keys)
+    write_task(kind="eeg", table="eeg.npz", **{"order": "rows"} | keys)
 
 
 def windows(seed, count, length, hop):
@@ -87,3 +90,65 @@ def test_few_trials_and_one_block_for_each_class_are_refused_before_a_model_runs
     save(np.random.RandomState(0).randn(len(labels), 3), labels)
     with pytest.raises(hbench.HbenchError, match=f"needs a subject with 2 trials of every class.*{reason}"):
         hbench.evaluate(Untouched, "task.toml", tracks=["ps", TRACK])
+
+
+class Nearest:
+    def fit(self, X, y):
+        self.X, self.y = X, y
+
+    def predict(self, X):
+        return self.y[((self.X**2).sum(axis=1) - 2 * X @ self.X.T).argmin(axis=1)]
+
+
+@given(st.lists(st.integers(3, 9), min_size=4, max_size=30), st.integers(2, 3))
+def test_no_fold_cuts_a_run_of_one_label(lengths, classes):
+    runs = np.repeat(range(len(lengths)), lengths)
+    track = Track(name="ps", unit="subject", classes=list("abc"[:classes]))
+    trials = pl.DataFrame({"subject": "s", "run": runs, "ps": np.array(track.classes)[runs % classes]})
+    tested = WithinSubject(track, "ps", "ps", 1).tested(trials.with_row_index("position"))
+    assert len(tested) == len(runs) or (classes == 3 and tested.is_empty())
+    assert tested.group_by("run").agg(pl.n_unique("fold"))["fold"].le(1).all()
+
+
+@pytest.mark.parametrize("blocks", [4, 5, 6, 12, "windows"])
+def test_noise_that_drifts_or_is_shared_by_a_trials_windows_is_not_above_chance(blocks):
+    random = np.random.default_rng(0)
+    if blocks == "windows":
+        X = random.normal(size=(120, 16)).repeat(10, axis=0) + 0.5 * random.normal(size=(1200, 16))
+        labels = np.concatenate([random.permutation(12) % 2 for _ in range(10)]).repeat(10)
+    else:
+        X = (0.2 * random.normal(size=(10, 120, 16)).cumsum(axis=1) + random.normal(size=(10, 120, 16))).reshape(-1, 16)
+        labels = np.tile(np.arange(120) * blocks // 120 % 2, 10)
+    save(X, labels, subjects=10)
+    assert not any(
+        hbench.evaluate(one, "task.toml", tracks=TRACK).results[0].above_chance for one in (Nearest, "classic")
+    )
+    save(X + 3 * labels[:, None], labels, subjects=10)
+    assert hbench.evaluate("classic", "task.toml", tracks=TRACK).results[0].above_chance
+
+
+def test_a_class_that_is_one_block_between_two_others_is_refused():
+    save(np.random.RandomState(0).randn(90, 3), np.tile(np.repeat([0, 1, 0], 10), 3))
+    with pytest.raises(hbench.HbenchError, match="'1' is one block of its time"):
+        hbench.evaluate("classic", "task.toml", tracks=TRACK)
+
+
+@pytest.mark.parametrize("table", ["t.csv", "t.npz"])
+def test_a_table_states_its_order_and_shuffled_rows_then_give_the_same_result(table):
+    random, rows = np.random.default_rng(0), np.arange(120)
+    columns = {"subject": rows // 40, "Session": rows // 20 % 2, "trial": rows % 20, "ps": random.integers(2, size=120)}
+    X = random.normal(size=(120, 2))
+
+    def result(rows, **keys):
+        np.savez("t.npz", X=X[rows], **{name: column[rows] for name, column in columns.items()})
+        pl.DataFrame(columns | {"a": X[:, 0], "b": X[:, 1]})[rows].write_csv("t.csv")
+        write_task(kind="eeg", table=table, **keys, **({"features": ["a", "b"]} if table == "t.csv" else {}))
+        return hbench.evaluate(Nearest, "task.toml", tracks=TRACK).results[0].per_unit
+
+    with pytest.raises(hbench.HbenchError, match='a table must state(.|\n)*order = "rows"'):
+        result(rows)
+    assert result(random.permutation(rows), order=["session", "trial"]) == result(rows, order="rows")
+    with pytest.raises(hbench.HbenchError, match="have the same trial, and other stimuli"):
+        result(rows, order="trial")
+    with pytest.raises(hbench.HbenchError, match="onset"):
+        result(rows, order="onset")

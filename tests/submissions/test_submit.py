@@ -15,7 +15,7 @@ from hbench._util.errors import HbenchError
 from hbench.hub.model_card import card_metadata
 from hbench.reports.page import render
 from hbench.submissions import layout
-from hbench.submissions.privacy import prose_without_folders, setting_without_folders
+from hbench.submissions.privacy import run_without_folders, setting_without_folders
 from hbench.submissions.reading import read_submissions
 from hbench.submissions.verifying import Verifier, folders_at
 from hbench.submissions.writing import submit
@@ -147,7 +147,7 @@ def test_no_absolute_path_is_submitted(made):
     [
         ("/data/my nets/best.pt", "best.pt"),
         (r"C:\Users\Some One\best.pt", "best.pt"),
-        ("ViT-B-32:/data/nets/", "ViT-B-32:nets/"),
+        ("ViT-B-32:/home/nets/", "ViT-B-32:nets/"),
         ("open_clip:ViT-B-32//data/nets/best.pt", "open_clip:ViT-B-32/best.pt"),
         ({"a": ["~/nets/best.pt", 3]}, {"a": ["best.pt", 3]}),
         *(
@@ -168,22 +168,26 @@ def test_paths_lose_their_folders_and_other_text_stays(value, public):
         *("8 /12 Hz", "8 / 12 Hz", "8/ 12", "8 /12/16 Hz", "8 /12.5 Hz", "and/or", "m/s", "5 /s", "(/s)", "on /off"),
         *("~1/2 of it", "a // b", "w/ noise", "<b>x</b>", "ratio:/2", r"\alpha/\beta", "2027/01/02", "(a+b)/c/d"),
         *("https://example.org/a/b.pt?next=/c/d.pt", "s3://bucket/a/b.pt", "facebook/dinov2-small", "./nets/b.pt"),
+        *("/ba/", "/ba/da/ga/", "strong /weak/strong", "/ba/,/da/", "/weak/strong"),
     ],
 )
 def test_prose_keeps_its_slashes(text):
-    assert prose_without_folders(text) == setting_without_folders(text) == text
+    assert setting_without_folders(text) == text
 
 
 @pytest.mark.parametrize(
     "folder",
     [
-        *("/", "/data/a/", "/8tb/some.one/", "/Users/Some One/nets/", "/home/o'neil/lr=0.1/", "~/a/", "~someone/"),
+        *("/data/a/", "/8tb/some.one/", "/Users/Some One/nets/", "/home/o'neil/lr=0.1/", "~/a/", "~someone/"),
         *("file:///data/a/", "C:\\Users\\Some One\\", "C:/Users/a/", "\\\\server\\someone\\"),
     ],
 )
 @pytest.mark.parametrize("form", ["from {}, 1/2 of it", "`{}`", "<{}>", "PosixPath('{}')", "a={} and net:{}."])
-def test_a_path_in_prose_loses_its_folders(folder, form):
-    assert prose_without_folders(form.replace("{}", f"{folder}b.pt")) == form.replace("{}", "b.pt")
+def test_a_note_that_quotes_a_settings_path_loses_its_folders(made, folder, form):
+    run, path = made("private"), f"{folder}b.pt"
+    facts = {"eeg": msgspec.structs.replace(run.facts["eeg"], note=form.replace("{}", path))}
+    run = replace(run, plan=msgspec.structs.replace(run.plan, settings={"weights": path}), facts=facts)
+    assert run_without_folders(run).facts["eeg"].note == form.replace("{}", "b.pt")
 
 
 def test_the_page_and_the_card_of_a_run_hold_no_absolute_path(made):

@@ -100,5 +100,5 @@ def test_the_reference_gains_nothing_from_a_caption_itself_or_its_raters_style(m
         return next(figure.value for figure in line if (figure.track, figure.metric) == ("all", "precision@10"))
 
     private = noise_by("rater") + noise_by("rater", "signal") + noise_by("rater", "signal", "category")
-    assert precision(private) == pytest.approx(key.manifest.chance["all"]["precision@10"], abs=0.015)
+    assert precision(private) == pytest.approx(0.032, abs=0.015)  # A random ranking.
     assert precision(private + 2 * noise_by("signal")) > 0.9

@@ -1,6 +1,6 @@
 """A quick try of a model, through the same protocols as a real run."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -22,7 +22,9 @@ CHANGED_SHARE = 0.02
 """Of the answers, between two runs of a fold. Rounding alone changes fewer."""
 
 
-def check_model(reference: str, settings: Mapping[str, Any], device: str | None, shares: list[str]) -> Iterator[str]:
+def check_model(
+    reference: str, settings: Mapping[str, Any], device: str | None, shares: Sequence[str] = ()
+) -> Iterator[str]:
     """What holds, a line at a time. Raises at the first fault."""
     model = find_model(reference, Settings(settings), device)
     model.shortened = True
@@ -32,7 +34,7 @@ def check_model(reference: str, settings: Mapping[str, Any], device: str | None,
         yield f"It fits: {', '.join(task.name for task in fitting_tasks(model, tasks().values()))}."
 
 
-def _first_to_pass(model: Model, offered: list[Task], shares: list[str]) -> str:
+def _first_to_pass(model: Model, offered: list[Task], shares: Sequence[str]) -> str:
     """A model that does not say which sort of input it needs may take only one."""
     faults: list[ModelError] = []
     for task in offered:
@@ -48,7 +50,7 @@ def _first_to_pass(model: Model, offered: list[Task], shares: list[str]) -> str:
     raise faults[0] if faults else ModelError("There is no synthetic task of the model's kind to try it on.")
 
 
-def _try(model: Model, task: Task, shares: list[str]) -> str:
+def _try(model: Model, task: Task, shares: Sequence[str]) -> str:
     evaluation = plan_evaluation(model, [task], shares=shares)
     jobs, runner = evaluation.jobs()[:FOLDS], evaluation.runner()
     records = [runner.run(job, evaluation.data) for job in (*jobs, jobs[0])]

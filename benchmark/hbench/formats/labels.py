@@ -40,10 +40,9 @@ def wrapped(text: str, cells: int) -> str:
 
 
 def without_folders(names: Sequence[str]) -> list[str]:
-    """Of files' names. Those that are absolute paths keep only as many of their last parts as tell them apart."""
-    paths = {
-        name: path.parts[1:] for name in names if re.search(r"[\\/]", name) if (path := PureWindowsPath(name)).root
-    }
+    """Names that are absolute paths of files keep only as many of their last parts as tell them apart."""
+    files = (name for name in names if re.search(r"[\\/].*\.[A-Za-z]\w*$", name))
+    paths = {name: path.parts[1:] for name in files if (path := PureWindowsPath(name)).root}
     depth, most = 1, len(set(paths.values()))
     while len({parts[-depth:] for parts in paths.values()}) < most:
         depth += 1

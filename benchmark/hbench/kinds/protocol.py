@@ -32,6 +32,8 @@ class Assignment:
     fresh_model: Callable[[], Guarded]
     memo: Memo | None = None
     """What one process keeps from job to job of an evaluation. None where a job must share nothing with others."""
+    spare_model: Callable[[], Guarded] | None = None
+    """A fresh model to try things on. It shares no module of the user's with any other, where folds do not."""
 
 
 @dataclass(frozen=True)

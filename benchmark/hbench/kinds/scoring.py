@@ -12,7 +12,7 @@ from hbench._util.errors import HbenchError, some_of, unknown_name
 from hbench._util.wording import counted
 from hbench.core.manifest import Track
 from hbench.core.registry import tasks
-from hbench.core.results import Conditions, Mode, PerUnit, Result, UnitConfusions
+from hbench.core.results import Conditions, Mode, PerUnit, Result, UnitConfusions, UnitScores
 from hbench.core.task import AnswerKey
 from hbench.kinds import find_kind
 from hbench.kinds.kind import Kind
@@ -129,9 +129,9 @@ def upgraded(result: Result, version: int) -> Result:
 
 
 def with_tasks_chance(result: Result) -> Result:
-    """A stored result may predate a chance level, which the manifest of a declared task has."""
+    """Stored rankings may predate their chance level, which the manifest of a declared task has."""
     task = tasks().get(result.task)
-    if not (task and task.manifest.key_digest == result.digest):
+    if not (task and task.manifest.key_digest == result.digest and isinstance(result.per_unit, UnitScores)):
         return result
     levels = task.manifest.chance.get(result.track, {})
     with _unless_damaged(result):

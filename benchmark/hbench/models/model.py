@@ -58,6 +58,11 @@ class Model:
         with self._being_loaded():
             return self.origin.load()
 
+    def load_again_as(self, copy: "Model") -> None:
+        """Whatever modules are in place then run. The copy must not be handed an object that this model has had."""
+        seed_everything(0)
+        copy.target, copy._built = copy.origin.load(), self._built
+
     def unload(self) -> None:
         """Frees what was loaded only to look at."""
         vars(self).pop("target", None)

@@ -16,7 +16,6 @@ from hbench.models.code import drop_modules
 from hbench.models.model import Model
 from hbench.models.own_code import is_own
 from hbench.models.pickled import Pickled, UnpicklableError
-from hbench.models.seeding import seed_everything
 
 COLLECTING_SHARE = 0.05
 """Of the time. Only the garbage collector frees a module, which may hold a network."""
@@ -61,9 +60,8 @@ class Reloader:
         sys.modules.update(copied)
         try:
             with chdir(Path.cwd()):
-                seed_everything(0)
                 with _same_log_handlers():
-                    model.target = model.origin.load()
+                    original.load_again_as(model)
                 yield model
         except ModelError as error:
             if module := self._being_imported(error):

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from numbers import Integral
 from pathlib import Path
 
@@ -18,6 +18,9 @@ from hbench.kinds.protocol import Assignment, Memo, Protocol
 from hbench.models.guard import Guarded
 from hbench.models.model import Model
 from hbench.runs.records import JobRecord, ModelFacts, PlannedTask
+
+NewModel = Callable[[str, int], Guarded]
+"""Of a kind and a seed."""
 
 
 @dataclass(frozen=True)
@@ -60,14 +63,12 @@ def jobs_of(
     return [Job(task, planned, seed, *batch, source) for seed in range(seeds) for batch in batches]
 
 
-def run_job(
-    job: Job, tasks: Mapping[str, TaskData], fresh: Callable[[str, int], Guarded], memo: Memo | None = None
-) -> JobRecord:
+def run_job(job: Job, tasks: Mapping[str, TaskData], fresh: NewModel, spare: NewModel, memo: Memo) -> JobRecord:
     started, kind = time.perf_counter(), find_kind(job.task.manifest.kind)
     data = _with_prompts(tasks[job.task.reference], job.planned.prompts)
 
-    def untrained() -> Guarded:
-        return kind.adapted(fresh(kind.name, job.seed))
+    def untrained(new: NewModel = fresh) -> Guarded:
+        return kind.adapted(new(kind.name, job.seed))
 
     @cache
     def fitted_once() -> Guarded:
@@ -76,7 +77,8 @@ def run_job(
         kind.trainer(tasks[job.source.reference], data).fit(model, job.protocols[0], job.planned.left_out)
         return model
 
-    assignment = Assignment(data, job.folds, job.seed, job.planned.mode, fitted_once if job.source else untrained, memo)
+    model = fitted_once if job.source else untrained
+    assignment = Assignment(data, job.folds, job.seed, job.planned.mode, model, memo, partial(untrained, spare))
     outcome = job.protocols[0].predict(assignment, job.protocols)
     parameters = outcome.model.attribute("parameters")
     facts = ModelFacts(

@@ -17,6 +17,7 @@ from hbench.kinds import load_task_data
 from hbench.kinds.protocol import Memo
 from hbench.models.fold_files import RunFiles
 from hbench.models.given_files import GivenFiles
+from hbench.models.guard import Guarded
 from hbench.models.learnt import Learnt
 from hbench.models.model import Model
 from hbench.models.reloading import Reloader
@@ -49,12 +50,17 @@ class Runner:
             reloader.afresh(self.model) if reloader else nullcontext(self.model) as model,
         ):
             fold_dir = partial(_new_folder, self._fold_dirs / job.folder_name, folders) if self._fold_dirs else None
-            record = run_job(job, data, partial(model.fresh, new_folder=fold_dir), self._memo)
+            spare = self._spare if learns else model.fresh
+            record = run_job(job, data, partial(model.fresh, new_folder=fold_dir), spare, self._memo)
         use, loading = files.use, self.model.loading
         touched = use.opened | use.examined | self._given.named
         written = use.written | loading.written | set(filter(files.has_changed, touched))
         read = self._given.newly_read([use, loading], written, self._files.given) if self.model.code_digest else {}
         return replace(record, facts=replace(record.facts, shares=self._shares), files=read, written=sorted(written))
+
+    def _spare(self, kind: str, seed: int) -> Guarded:
+        with self._reloader.afresh(self.model) as model:
+            return model.fresh(kind, seed)
 
     def for_workers(self, data: Mapping[str, TaskData]) -> "RemoteRunner":
         """A worker loads for itself any task that `data` lacks."""

@@ -81,9 +81,10 @@ def _without(paths: Iterable[str], note: str) -> str:
 
 
 def _is_path(found: re.Match[str]) -> bool:
-    """A slash may also begin a syllable, as in /ba/da/. A path leads to a file, or through a real folder."""
+    """A slash may also begin a syllable, as in /ba/da/. A path is deep, or has a real folder or a file."""
     if not found["root"] or found["root"][0] != "/":
         return bool(found["root"])
-    first = (found["folders"] or "").partition("/")[0]
-    leads_to_file = re.search(r"\.[A-Za-z]\w*(:[\w.]+)?$", found["name"])
-    return bool(first and (leads_to_file or first in ("home", "Users") or os.path.isdir(f"/{first}")))  # noqa: PTH112
+    first, _, others = (found["folders"] or "").partition("/")
+    is_deep = others and not found.string.endswith("/")
+    has_suffix = re.search(r"\.[A-Za-z]\w*(:[\w.]+)?$", found["name"])
+    return bool(first and (is_deep or has_suffix or first in ("home", "Users") or os.path.isdir(f"/{first}")))  # noqa: PTH112

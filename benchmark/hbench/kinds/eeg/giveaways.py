@@ -132,7 +132,7 @@ def _was_cut(column: Values, classes: Rows, code: int, groups: list[Rows]) -> bo
             quartiles = [np.quantile(away, [0.25, 0.75]) for away in (above.min() - own, above - own.max())]
             ratios.append([near / (far - near) for near, far in quartiles])
             trials += len(own) + len(above)
-    return trials >= FEWEST_FOR_A_CUT and bool(np.median(ratios, axis=0).max() < CUT)
+    return trials >= FEWEST_FOR_A_CUT and bool(np.quantile(ratios, 0.5, axis=0, method="lower").max() < CUT)
 
 
 def _probe(trials: Values) -> tuple[Values, NDArray[np.bool_]]:

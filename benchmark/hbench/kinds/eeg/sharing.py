@@ -35,19 +35,23 @@ class Shared:
     """Of a model that was never fitted."""
     remarks: list[str]
     seeds: set[int] = field(default_factory=set)
+    pickled: bytes | None = None
+    """The steps, while their module was the one in use."""
 
     def rest_of(self, model: Guarded) -> Guarded:
         return Guarded(without(model.inner, [step.path for step in self.steps])) if self.steps else model
 
     def holds_for(self, model: Guarded) -> bool:
         """Whether another seed's model begins with the very same steps."""
-        import cloudpickle
+        return not self.steps or (self.pickled is not None and self.pickled == _pickled(model, len(self.steps)))
 
-        with suppress(Exception):
-            return bool(
-                cloudpickle.dumps(self.steps) == cloudpickle.dumps(leading_steps(model.inner)[: len(self.steps)])
-            )
-        return False
+
+def _pickled(model: Guarded, steps: int) -> bytes | None:
+    import cloudpickle
+
+    with suppress(Exception):
+        return bytes(cloudpickle.dumps(leading_steps(model.inner)[:steps]))
+    return None
 
 
 def shared_steps(assignment: Assignment, subjects: Subjects, model: Guarded) -> Shared:
@@ -58,7 +62,8 @@ def shared_steps(assignment: Assignment, subjects: Subjects, model: Guarded) -> 
     data, known = memo.pop(Shared, (None, None))
     if data is not assignment.data or not (assignment.seed in known.seeds or known.holds_for(model)):
         del known
-        known = _Finder(assignment.fresh_model, subjects, model).shared()
+        known = _Finder(assignment.spare_model or assignment.fresh_model, subjects, model).shared()
+        known.pickled = _pickled(model, len(known.steps)) if known.steps else None
     known.seeds.add(assignment.seed)
     memo[Shared] = assignment.data, known
     return known  # type: ignore[no-any-return]

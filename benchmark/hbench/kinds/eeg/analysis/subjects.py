@@ -10,7 +10,7 @@ import numpy as np
 
 from hbench._util.wording import percent
 from hbench.formats import plots
-from hbench.formats.labels import isolated
+from hbench.formats.labels import isolated, without_folders
 from hbench.formats.rendering import Cell, Table
 from hbench.kinds.eeg.analysis.agreement import subject_match_ratios
 from hbench.kinds.eeg.analysis.study import SCHEMES, Study
@@ -33,7 +33,7 @@ def tracks_by_subject(study: Study) -> list[str]:
 
 def by_subject(study: Study) -> Section:
     scores = {track: _scores(study, track) for track in tracks_by_subject(study)}
-    names, trials = study.subjects, dict(study.trials.group_by("subject").len().iter_rows())
+    names, trials = without_folders(study.subjects), dict(study.trials.group_by("subject").len().iter_rows())
     columns: dict[str, list[Cell]] = {"Subject": list(names), "Trials": [trials[name] for name in study.subjects]}
     columns |= {f"{_label(track)} %": _texts(values) for track, values in scores.items()}
     notes = [_summary(_label(track), names, values) for track, values in scores.items()]

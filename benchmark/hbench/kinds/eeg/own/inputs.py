@@ -53,6 +53,7 @@ def ask_for_features(
             return HbenchError(
                 f"{start} It was frozen with these. Add at the top of task.toml:\n{line('features', kept)}"
             )
+        start += " It is frozen, so list those that it had then. Its manifest's notes name what was left out."
     offered = likely or [name for name in numeric if name not in refused]
     reasons = doubts | refused
     left_out = "".join(
