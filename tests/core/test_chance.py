@@ -28,10 +28,10 @@ class Popular:
         return signals @ texts.T
 
 
-def tagged(**keys):
+def tagged():
     random, files = np.random.default_rng(0), dict.fromkeys(row[0] for row in vibration_lab(60)[1:])
     write_table([("file", "text"), *((file, tag) for file in files for tag in random.choice(TAGS, 3, False, SHARES))])
-    write_task(kind="retrieval", table="table.csv", **keys)
+    write_task(kind="retrieval", table="table.csv")
 
 
 def test_ranking_captions_by_how_common_they_are_is_chance_in_every_metric():
@@ -42,13 +42,6 @@ def test_ranking_captions_by_how_common_they_are_is_chance_in_every_metric():
         assert score.chance == pytest.approx(score.value, abs=0.03), name
     assert run.results[0].metrics["map"].chance > np.mean(run.results[0].per_unit.chance["map"]) + 0.1
     assert not any("Far below" in note for note in hbench.evaluate("random", "task.toml").results[0].notes)
-
-
-def test_where_nothing_trains_knowing_the_common_captions_beforehand_is_chance():
-    tagged(folds=1)
-    known = Popular()
-    known.counts = dict(zip(TAGS, SHARES, strict=True))
-    assert not hbench.evaluate(known, "task.toml", tracks="all", zero_shot=True).results[0].above_chance
 
 
 def test_on_hapticcap_core_it_is_chance_too_and_a_stored_result_gains_that_level(mirror):

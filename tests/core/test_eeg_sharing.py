@@ -137,7 +137,7 @@ def test_steps_that_treat_each_trial_by_itself_are_shared(shared, names):
 def test_the_work_is_done_once_for_all_folds_tracks_and_seeds(task, capsys):
     def counted(X):
         print(len(X))
-        return means(X)
+        return X.mean(axis=2)
 
     def trials_seen(**options):
         hbench.evaluate(pipeline(counted, lda()), task, **options)

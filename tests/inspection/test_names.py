@@ -76,10 +76,11 @@ def test_only_text_that_reads_from_the_right_is_marked_and_on_every_line():
 def test_slashes_in_users_text_stay_and_the_folders_of_their_files_do_not(cli, tmp_path):
     classes, folder = ["/ba/", "strong /weak/strong", "/da/ga/"], awkward.vibrations("far away/sounds")
     table = folder.joinpath("table.csv").read_text().replace("steady hum", classes[1])
-    Path("table.csv").write_text(re.sub(r"^(\d+\.wav)", rf"{folder.absolute()}/\1", table, flags=re.MULTILINE))
-    Path("sounds.toml").write_text('kind = "retrieval"\ntable = "table.csv"')
-    for task in (awkward.eeg("eeg", classes=classes), awkward.touch("touch", classes), "sounds.toml"):
+    Path("lab").mkdir()
+    Path("lab/table.csv").write_text(re.sub(r"^(\d+\.wav)", rf"{folder.absolute()}/\1", table, flags=re.MULTILINE))
+    Path("lab/task.toml").write_text('kind = "retrieval"\ntable = "table.csv"')
+    for task in (awkward.eeg("eeg", classes=classes), awkward.touch("touch", classes), "lab"):
         cli("inspect", hbench.evaluate("random", task).path, "--out", "page.html")
         page = Path("page.html").read_text()
-        assert all(name in page for name in (classes[1:2] if task == "sounds.toml" else classes))
+        assert all(name in page for name in (classes[1:2] if task == "lab" else classes))
         assert str(tmp_path) not in page and "far away" not in page

@@ -114,9 +114,10 @@ def test_a_frozen_task_without_features_regains_its_pins_if_its_manifest_names_a
     Path("task.frozen.json").write_text(json.dumps(pinned))
     save(X, names=names)
     if skipped == 14:
-        return refused("It is frozen, so list those that it had then")
-    paste_printed_line("It was frozen with these")
-    assert frozen().media_digest == pinned["media_digest"]
+        refused("It is frozen, so list those that it had then")
+    else:
+        paste_printed_line("It was frozen with these")
+        assert frozen().media_digest == pinned["media_digest"]
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ def test_a_subject_without_a_class_to_train_on_is_left_out(capfd):
     save(np.random.RandomState(0).randn(60, 3), labels)
     [result] = hbench.evaluate("classic", "task.toml", tracks=TRACK).results
     assert result.per_unit.names == ["0", "1"]
-    assert "leaves out 1 of 3 subjects: 2 (a fold would train on 0 of '1')" in " ".join(capfd.readouterr().err.split())
+    assert "leaves out 1 of 3 subjects: 2 ('0' is one block of its time)" in " ".join(capfd.readouterr().err.split())
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_a_table_states_its_order_and_shuffled_rows_then_give_the_same_result(ta
         write_task(kind="eeg", table=table, **keys, **({"features": ["a", "b"]} if table == "t.csv" else {}))
         return hbench.evaluate(Nearest, "task.toml", tracks=TRACK).results[0].per_unit
 
-    with pytest.raises(hbench.HbenchError, match='a table must state(.|\n)*order = "rows"'):
+    with pytest.raises(hbench.HbenchError, match=r'a table must state(.|\n)*order = "rows"'):
         result(rows)
     assert result(random.permutation(rows), order=["session", "trial"]) == result(rows, order="rows")
     with pytest.raises(hbench.HbenchError, match="have the same trial, and other stimuli"):

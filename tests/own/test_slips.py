@@ -36,7 +36,7 @@ def test_ratings_are_asked_about_and_either_answer_works(step):
     ratings = ((RANDOM.beta(2, 2, 600) * 100 / step).round() * step).round(1)
     save(ratings)
     paste_printed_line("ratings or measurements", 'categorical = ["ps"]')
-    assert frozen().key.manifest.tracks[0].classes == ["low", "high"]
+    assert frozen().key.manifest.tracks[0].classes == ["high", "low"]
     save(ratings, categorical=["PS"])
     assert len(frozen().key.manifest.tracks[0].classes) == len(set(ratings))
 

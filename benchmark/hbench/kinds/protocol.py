@@ -31,7 +31,7 @@ class Assignment:
     mode: Mode
     fresh_model: Callable[[], Guarded]
     memo: Memo | None = None
-    """What one process keeps from job to job of an evaluation. None where a job must share nothing with others."""
+    """What one process keeps from job to job of an evaluation. None where nothing is kept."""
     spare_model: Callable[[], Guarded] | None = None
     """A fresh model to try things on. It shares no module of the user's with any other, where folds do not."""
 

@@ -78,10 +78,10 @@ class RunFolder:
         return any(self._jobs.glob("*.json"))
 
     def remove_if_empty(self) -> None:
-        """A model that fails at once leaves no folder, unless it wrote into it. One that is in use stays."""
-        with suppress(Timeout), FileLock(self.path / ".lock", timeout=0):
-            has_files = any(path.is_file() for path in self.fold_dirs.rglob("*"))
-            if not (self.has_jobs() or self.scores.exists() or has_files):
+        """A model that fails at once leaves no folder, unless that is in use or holds more than the plan."""
+        with suppress(Timeout), FileLock(lock := self.path / ".lock", timeout=0):
+            files = {path for path in self.path.rglob("*") if not path.is_dir() and path.parent != self.arrays}
+            if files <= {self.record, lock}:
                 shutil.rmtree(self.path, ignore_errors=True)
 
     def remove_jobs(self) -> None:

@@ -73,8 +73,11 @@ def _equal_rows(subjects: dict[str, Trials]) -> list[Copy]:
         evidence[one, other][originals[streak[0]]] = max(0, beyond_chance)
     needed = np.log(len(subjects) ** 2 / CHANCE)
     proven = {pair for pair, streaks in evidence.items() if sum(streaks.values()) > needed}
-    pairs = ((places[originals[row]], places[row]) for row in repeats)
-    return [Copy(one, other, "every value is equal", (one[0], other[0]) in proven) for one, other in pairs]
+    pairs = ((places[originals[row]], places[row], rows[row].any()) for row in repeats)
+    return [
+        Copy(one, other, "every value is equal", bool(has_values) and (one[0], other[0]) in proven)
+        for one, other, has_values in pairs
+    ]
 
 
 def _surprise(rows: Trials, repeats: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 from statistics import mean, median, pvariance
 
@@ -45,7 +45,7 @@ def possible_slips(spec: Spec, rows: pl.DataFrame, column: str) -> Iterator[str]
     common = {_without_digits(name): name for name in counts.keys() - set(rare)}
     described = {}
     for name in (name for name in rare if folded(name) not in stated and not spec.frozen_earlier):
-        alike = [] if _without_digits(name) in common else get_close_matches(_without_digits(name), common, 1, 0.7)
+        alike = _spelt_alike(_without_digits(name), common)
         if alike or column == "subject":
             place = rows.filter(pl.col(column) == name)[WHERE][0]
             described[name] = f"{name!r} in {place}" + (f" (is it {common[alike[0]]!r}?)" if alike else "")
@@ -55,6 +55,13 @@ def possible_slips(spec: Spec, rows: pl.DataFrame, column: str) -> Iterator[str]
             "Correct a slip. If it is meant, add this at the top of task.toml:\n"
             f"rare = {to_json([*spec.rare, *described], 0)}"
         )
+
+
+def _spelt_alike(name: str, others: Collection[str]) -> list[str]:
+    """Two swapped letters leave little of a short name, so the same letters in another order count too."""
+    if name in others:
+        return []
+    return get_close_matches(name, others, 1, 0.7) or [other for other in others if sorted(other) == sorted(name)]
 
 
 def _without_digits(name: str) -> str:

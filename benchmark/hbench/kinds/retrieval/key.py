@@ -33,14 +33,11 @@ def tested_captions(key: pl.DataFrame, folds: list[str]) -> pl.DataFrame:
 
 
 def caption_counts(key: pl.DataFrame, folds: list[str]) -> pl.DataFrame:
-    """For each `fold` and `document`, the `count` of signals that a model is trained or validated on with it.
-
-    Where a fold only tests, a model may know beforehand which captions are common, so its own signals count.
-    """
+    """For each `fold` and `document`, the `count` of signals that a model is trained or validated on with it."""
 
     def counted(fold: str) -> pl.DataFrame:
         seen = key.filter(pl.col(fold).is_in(["train", "validation"]))
-        return (seen if len(seen) else key).group_by("document").agg(count=pl.n_unique("signal"), fold=pl.lit(fold))
+        return seen.group_by("document").agg(count=pl.n_unique("signal"), fold=pl.lit(fold))
 
     return pl.concat(map(counted, folds))
 
