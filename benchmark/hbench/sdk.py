@@ -99,6 +99,7 @@ if TYPE_CHECKING:
     from hbench.metrics.intervals import (
         ROUNDING as ROUNDING,
         confusion_matrix as confusion_matrix,
+        guessing_level as guessing_level,
         jackknife as jackknife,
         unit_values as unit_values,
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from hbench.sdk import Division, Metric, Standing, Status, find_metric
+from hbench.sdk import Division, Metric, Standing, Status, find_metric, guessing_level
 from hbench_leaderboard.marks import Mark
 
 Place = tuple[str, str, int, str, str | None]
@@ -62,7 +62,9 @@ class Row(Standing):
             return ""
         if score.low is None or score.high is None:
             return "not tested"
-        below = all(self.metric.advantage(end - score.chance) < 0 for end in (score.low, score.high))
+        # Chance can lie above a random guess, and guessing is no fault.
+        guess = guessing_level(self.result.per_unit, self.metric.name)
+        below = all(self.metric.advantage(end - guess) < 0 for end in (score.low, score.high))
         return "worse than chance" if below else "≈ chance"
 
     @property

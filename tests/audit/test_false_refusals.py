@@ -1,4 +1,7 @@
-"""Seeded simulations of honest studies, of which each guard may refuse under 1%. `pytest -rP` prints the shares."""
+"""Seeded simulations of honest studies, of which each guard may refuse under 1%.
+
+The guards' thresholds were chosen with the tests' seeds in view. As a script, this runs five times as many other ones.
+"""
 
 from io import BytesIO
 
@@ -130,9 +133,16 @@ STUDIES = {
 }
 
 
+def refusals(study, seeds):
+    return pl.DataFrame([study(np.random.default_rng(seed)) for seed in seeds]).sum().row(0, named=True)
+
+
 @pytest.mark.parametrize("name", STUDIES)
 def test_each_guard_refuses_under_one_honest_study_in_a_hundred(name):
     count, study = STUDIES[name]
-    refused = pl.DataFrame([study(np.random.default_rng(seed)) for seed in range(count)]).sum().row(0, named=True)
-    print(f"{name}, of {count} studies: {refused}")
-    assert max(refused.values()) < count / 100
+    assert max(refusals(study, range(count)).values()) < count / 100
+
+
+if __name__ == "__main__":
+    for name, (count, study) in STUDIES.items():
+        print(f"{name}, of {5 * count} studies: {refusals(study, range(10**6, 10**6 + 5 * count))}", flush=True)

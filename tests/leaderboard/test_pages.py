@@ -103,6 +103,11 @@ def test_a_metric_with_another_range_and_direction(tmp_path, monkeypatch):
     assert re.search(r"1 good .* 2 poor .* 3 wrong .*worse than chance", text)
 
 
+def test_a_guess_is_not_worse_than_a_chance_level_that_lies_above_guessing(site):
+    text = Page(site / "tasks/hapticcap-core.html").text
+    assert "guess 3.0 2.0 to 3.9≈ chance" in text and "chance 4.0%" in text
+
+
 def test_a_transfer_has_its_own_group_mark_and_colour(site):
     page = site / "tasks/eeg-laser.html"
     assert "Transfer from eeg-laser-large: traveller is the only entry" in Page(page).text

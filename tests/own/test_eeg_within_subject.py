@@ -152,3 +152,11 @@ def test_a_table_states_its_order_and_shuffled_rows_then_give_the_same_result(ta
         result(rows, order="trial")
     with pytest.raises(hbench.HbenchError, match="onset"):
         result(rows, order="onset")
+
+
+def test_on_eeg_laser_the_nearest_trial_in_time_tells_neither_label(mirror):
+    trials = hbench.load_task("eeg-laser").table.sort("subject", "position")
+    trials.select("subject", "ps", "sr", time="position").write_csv("t.csv")
+    write_task(kind="eeg", table="t.csv", features=["time"], trusted=["time"], order="rows", copies="allow")
+    results = hbench.evaluate(Nearest, "task.toml", tracks="within-subject").results
+    assert [round(100 * result.metrics["balanced_accuracy"].value, 1) for result in results] == [49.9, 49.3]

@@ -110,7 +110,7 @@ def with_blind_scores(units: Units, scores: Mapping[str, float]) -> Units:
 
 
 def guessing_level(units: PerUnit, metric: str) -> float:
-    """Of a random ranking, or of the best way to guess that is the same in every fold."""
+    """The score of a random ranking, or of the best guess that is the same in every fold. Chance is at least this."""
     if isinstance(units, UnitScores):
         return float(np.average(units.chance[metric], weights=units.weights or None))
     if metric in units.chance:
