@@ -22,7 +22,6 @@ from hbench.runs.naming import setting_texts
 
 MODEL = """
 import glob, os
-from itertools import combinations
 from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file

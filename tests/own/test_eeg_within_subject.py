@@ -9,7 +9,7 @@ from hbench.kinds import find_kind
 from hbench.kinds.eeg.own.overlap import overlap_in
 from hbench.kinds.eeg.subjects import Subjects
 from hbench.kinds.eeg.within_subject import WithinSubject
-from own.labs import frozen, write_task
+from own.labs import frozen, refused, write_table, write_task
 
 TRACK = "ps-within-subject"
 
@@ -152,6 +152,12 @@ def test_a_table_states_its_order_and_shuffled_rows_then_give_the_same_result(ta
         result(rows, order="trial")
     with pytest.raises(hbench.HbenchError, match="onset"):
         result(rows, order="onset")
+
+
+def test_two_spellings_of_an_order_column_are_refused():
+    write_table([("subject", "ps", "a", "Trial", "trial"), ("s", "x", 0.5, 1, 1)])
+    write_task(kind="eeg", table="table.csv", features=["a"], order="trial")
+    refused("two columns called trial")
 
 
 def test_on_eeg_laser_the_nearest_trial_in_time_tells_neither_label(mirror):

@@ -33,7 +33,7 @@ class Assignment:
     memo: Memo | None = None
     """What one process keeps from job to job of an evaluation. None where nothing is kept."""
     spare_model: Callable[[], Guarded] | None = None
-    """A fresh model to try things on. It shares no module of the user's with any other, where folds do not."""
+    """A fresh model to try things on. What it leaves in the user's modules reaches no fold."""
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ class Model:
             return self.origin.load()
 
     def load_again_as(self, copy: "Model") -> None:
-        """Whatever modules are in place then run. The copy must not be handed an object that this model has had."""
+        """Loads the copy. Both keep one record of what was built, so a factory that repeats an object is noticed."""
         seed_everything(0)
         copy.target, copy._built = copy.origin.load(), self._built
 

@@ -36,7 +36,7 @@ class Shared:
     remarks: list[str]
     seeds: set[int] = field(default_factory=set)
     pickled: bytes | None = None
-    """The steps, while their module was the one in use."""
+    """The steps. They cannot be pickled later, once a fold has imported their module again."""
 
     def rest_of(self, model: Guarded) -> Guarded:
         return Guarded(without(model.inner, [step.path for step in self.steps])) if self.steps else model

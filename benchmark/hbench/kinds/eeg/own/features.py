@@ -19,8 +19,7 @@ from hbench.kinds.reading.rows import read_rows
 
 
 def read_features(spec: EegSpec, root: Path, path: Path) -> Trials:
-    rows = read_rows(path, spec.columns, ["subject", "ps"], ["sr"])
-    rows = rows.rename({name: name.lower() for name in rows.columns if name.lower() in spec.time_columns})
+    rows = read_rows(path, spec.columns, ["subject", "ps"], ["sr", *spec.time_columns])
     for name in (name for name in spec.time_columns if name not in rows.columns):
         raise unknown_name("column for `order` called", name, (one for one in rows.columns if one not in (WHERE, ROW)))
     labels = rows.select(name for name in (*LABELS, WHERE) if name in rows.columns)
